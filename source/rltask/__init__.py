@@ -1,0 +1,45 @@
+"""Robot manipulation tasks for reinforcement learning, from one YAML file, on Isaac Lab.
+
+Importing this package registers the shipped tasks, and those on ``RLTASK_PATH``, with Gymnasium.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rltask.errors import DeclarationError, UserError
+from rltask.mdp.functor import Action, Functor
+from rltask.mdp.params import Sensed, Target
+from rltask.mdp.user_modules import ModuleSource, register_manager_modules
+from rltask.outcome.result import ConditionResult
+from rltask.tasks import registry
+
+if TYPE_CHECKING:
+    from rltask.assembly.env_cfg import TaskEnvCfg
+
+__all__ = [
+    "Action",
+    "ConditionResult",
+    "DeclarationError",
+    "Functor",
+    "Sensed",
+    "Target",
+    "UserError",
+    "config_to_cfg",
+    "register_manager_modules",
+]
+
+
+def config_to_cfg(
+    config: registry.Source, manager_modules: Iterable[ModuleSource] | None = None, overrides: Sequence[str] = ()
+) -> "TaskEnvCfg":
+    """Check a deployment, register it under its ``id``, and return its Isaac Lab configuration.
+
+    Args:
+        config: A YAML or JSON file, or the same data as a mapping.
+        manager_modules: Modules, module names or files with the task's own terms.
+        overrides: ``key=value`` texts, as on the command line.
+    """
+    task = registry.read_task(config, overrides, manager_modules or ())
+    cfg = task.env_cfg()
+    registry.register(task)
+    return cfg

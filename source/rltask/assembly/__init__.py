@@ -1,0 +1,1 @@
+"""Turns a checked deployment into Isaac Lab's configurations. Safe to import before Kit starts."""

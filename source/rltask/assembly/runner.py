@@ -1,0 +1,36 @@
+"""rsl_rl's runner configuration."""
+
+from typing import Any
+
+from rltask.declaration.agent import Agent
+
+DEFAULT_SEED = 42
+
+
+def runner_settings(agent: Agent, task_id: str, groups: list[str], device: str) -> dict[str, Any]:
+    """What ``OnPolicyRunner`` takes. ``groups`` are the environment's observation groups."""
+    settings = agent.model_dump(exclude={"deployment"})
+    for network in ("actor", "critic"):
+        settings[network] = getattr(agent, network).model_dump(exclude_none=True)
+    default_groups = {"actor": ["policy"], "critic": ["critic" if "critic" in groups else "policy"]}
+    return settings | {
+        "seed": DEFAULT_SEED if agent.seed is None else agent.seed,
+        "device": device,
+        "experiment_name": agent.experiment_name or task_id,
+        "obs_groups": default_groups | (settings["obs_groups"] or {}),
+    }
+
+
+def runner_cfg(settings: dict[str, Any]) -> Any:
+    """The same settings as the configuration class that Isaac Lab's train and play scripts take."""
+    from isaaclab_rl.rsl_rl import rl_cfg
+
+    def network(values: dict[str, Any]) -> Any:
+        kind = rl_cfg.RslRlRNNModelCfg if values["class_name"] == "RNNModel" else rl_cfg.RslRlMLPModelCfg
+        if distribution := values.get("distribution_cfg"):
+            values = values | {"distribution_cfg": kind.GaussianDistributionCfg(**distribution)}
+        return kind(**values)
+
+    parts = {name: network(settings[name]) for name in ("actor", "critic")}
+    algorithm = rl_cfg.RslRlPpoAlgorithmCfg(**settings["algorithm"])
+    return rl_cfg.RslRlOnPolicyRunnerCfg(**settings | parts | {"algorithm": algorithm})

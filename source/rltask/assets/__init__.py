@@ -1,0 +1,1 @@
+"""Robot and object models: what they contain, and their conversion to USD."""

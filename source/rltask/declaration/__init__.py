@@ -1,0 +1,1 @@
+"""Files to checked, frozen models. Nothing here imports torch or a simulator."""

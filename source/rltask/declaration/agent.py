@@ -1,0 +1,116 @@
+"""The agent file: rsl_rl's runner settings, under Isaac Lab's names."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from rltask.declaration.documents import Table, locate
+from rltask.declaration.fields import (
+    Count,
+    Device,
+    Flag,
+    Fraction,
+    Identifier,
+    Index,
+    Model,
+    NonNegative,
+    Positive,
+    PositiveRange,
+)
+from rltask.declaration.loader import validate
+from rltask.declaration.overrides import apply_overrides
+from rltask.errors import DeclarationError
+
+AGENT_PREFIX = "agent."
+EXAMPLE = """\
+    deployment: ../env.yaml
+    num_steps_per_env: 24
+    clip_actions: 1.0
+    actor: {hidden_dims: [128, 128], obs_normalization: true}
+    algorithm: {gamma: 0.97, entropy_coef: 0.002}"""
+
+Width = Annotated[Count, Field(le=16_384)]
+
+
+class Distribution(Model):
+    class_name: Literal["GaussianDistribution", "HeteroscedasticGaussianDistribution"] = "GaussianDistribution"
+    init_std: Positive = 0.6
+    std_type: Literal["scalar", "log"] = "scalar"
+    std_range: PositiveRange = [1e-6, 1e6]
+
+
+class Network(Model):
+    class_name: Literal["MLPModel", "RNNModel"] = "MLPModel"
+    hidden_dims: Annotated[list[Width], Field(min_length=1, max_length=32)] = [128, 128]
+    activation: Literal["elu", "selu", "relu", "lrelu", "tanh", "sigmoid", "softplus", "gelu", "swish", "mish"] = "elu"
+    obs_normalization: Flag = True
+    rnn_type: Literal["lstm", "gru"] | None = None
+    rnn_hidden_dim: Width | None = None
+    rnn_num_layers: Annotated[Count, Field(le=32)] | None = None
+
+    @model_validator(mode="after")
+    def _check_recurrent(self) -> Self:
+        given = [value is not None for value in (self.rnn_type, self.rnn_hidden_dim, self.rnn_num_layers)]
+        if given != [self.class_name == "RNNModel"] * 3:
+            raise ValueError("`class_name: RNNModel`, rnn_type, rnn_hidden_dim and rnn_num_layers go together.")
+        return self
+
+
+class Actor(Network):
+    distribution_cfg: Distribution = Field(default_factory=Distribution)
+
+
+class Algorithm(Model):
+    class_name: Literal["PPO"] = "PPO"
+    num_learning_epochs: Count = 5
+    num_mini_batches: Count = 4
+    learning_rate: Positive = 1e-3
+    schedule: Literal["adaptive", "fixed"] = "adaptive"
+    desired_kl: Positive = 0.016
+    gamma: Fraction = 0.97
+    lam: Fraction = 0.95
+    entropy_coef: NonNegative = 0.002
+    max_grad_norm: Positive = 1.0
+    optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
+    value_loss_coef: NonNegative = 1.0
+    use_clipped_value_loss: Flag = True
+    clip_param: Positive = 0.2
+    normalize_advantage_per_mini_batch: Flag = False
+    use_mixed_precision: Flag = False
+
+
+class Agent(Model):
+    """``deployment`` is a path relative to the agent file, or a task id."""
+
+    deployment: str | None = None
+    class_name: Literal["OnPolicyRunner"] = "OnPolicyRunner"
+    seed: Index | None = None
+    device: Device = "auto"
+    num_steps_per_env: Annotated[Count, Field(le=10_000)] = 24
+    max_iterations: Count = 240
+    init_at_random_ep_len: Flag = True
+    clip_actions: Positive | None = 1.0
+    check_for_nan: Flag = True
+    obs_groups: dict[Literal["actor", "critic"], list[str]] | None = None
+    save_interval: Count = 50
+    experiment_name: Identifier | None = None
+    run_name: Identifier | Literal[""] = ""
+    logger: Literal["tensorboard", "wandb"] = "tensorboard"
+    wandb_project: str = "rltask"
+    actor: Actor = Field(default_factory=Actor)
+    critic: Network = Field(default_factory=Network)
+    algorithm: Algorithm = Field(default_factory=Algorithm)
+
+
+def is_agent_document(root: Table) -> bool:
+    return "id" not in root and bool(root.keys() & {"deployment", "trainer", "policy", "algorithm", "actor"})
+
+
+def load_agent(root: Table, overrides: Sequence[str] = ()) -> Agent:
+    """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix."""
+    if foreign := next((key for key in ("trainer", "policy") if key in root), None):
+        message = f"this is an EmbodiChain agent file, which is for another trainer. Write rsl_rl's settings:\n{EXAMPLE}"
+        raise DeclarationError([locate(root, [foreign], message)])
+    apply_overrides(root, [override.removeprefix(AGENT_PREFIX) for override in overrides])
+    return validate(Agent, root, [])

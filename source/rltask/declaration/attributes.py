@@ -1,0 +1,71 @@
+"""Pose and physical attributes of things in the scene."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from rltask.declaration.fields import Fraction, Model, Name, NonNegative, Number, Positive, Vector3
+from rltask.declaration.scope import PhysxOnly
+
+
+def existing_file(*suffixes: str) -> AfterValidator:
+    def check(path: str) -> str:
+        if Path(path).suffix.lower() not in suffixes:
+            raise ValueError(f"'{Path(path).name}' is not one of {', '.join(suffixes)}.")
+        if not Path(path).is_file():
+            raise ValueError(f"there is no file '{path}'. A path is relative to the file that names it.")
+        return path
+
+    return AfterValidator(check)
+
+
+class Placed(Model):
+    """Something in the scene. ``init_rot`` is in degrees about the fixed X, Y and Z axes, in that order."""
+
+    uid: Name
+    init_pos: Vector3 = [0.0, 0.0, 0.0]
+    init_rot: Vector3 = [0.0, 0.0, 0.0]
+
+
+class Mass(Model):
+    mass: Positive | None = None
+    density: Positive | None = None
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if self.mass and self.density:
+            raise ValueError("give `mass` or `density`, not both.")
+        return self
+
+
+class Dynamics(Model):
+    linear_damping: Annotated[NonNegative | None, PhysxOnly] = None
+    angular_damping: Annotated[NonNegative | None, PhysxOnly] = None
+    max_depenetration_velocity: Annotated[Positive | None, PhysxOnly] = None
+    max_linear_velocity: Annotated[Positive | None, PhysxOnly] = None
+    max_angular_velocity: Annotated[Positive | None, PhysxOnly] = None
+
+
+class Collision(Model):
+    contact_offset: Annotated[Positive | None, PhysxOnly] = None
+    rest_offset: Annotated[Number | None, PhysxOnly] = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.contact_offset is not None and self.contact_offset <= (self.rest_offset or 0):
+            raise ValueError("contact_offset must be larger than rest_offset.")
+        return self
+
+
+class Material(Model):
+    static_friction: NonNegative = 0.5
+    dynamic_friction: NonNegative = 0.5
+    restitution: Fraction = 0.0
+
+
+class Attributes(Model):
+    mass_props: Mass = Field(default_factory=Mass)
+    rigid_props: Dynamics = Field(default_factory=Dynamics)
+    collision_props: Collision = Field(default_factory=Collision)
+    material_props: Material = Field(default_factory=Material)

@@ -1,0 +1,127 @@
+"""The deployment: everything that defines one task."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, JsonValue
+
+from rltask.declaration.fields import (
+    Count,
+    Device,
+    Distinct,
+    EmptyIfNull,
+    Flag,
+    Identifier,
+    Index,
+    Model,
+    Name,
+    Positive,
+    Removable,
+)
+from rltask.declaration.physics import PhysicsConfig
+from rltask.declaration.program import TaskProgram
+from rltask.declaration.references import TargetKey
+from rltask.declaration.scene import Scene
+from rltask.declaration.terms import (
+    CONDITION_GROUPS,
+    ActionTerm,
+    CommandTerm,
+    CurriculumTerm,
+    EventTerm,
+    ObservationTerm,
+    RewardTerm,
+    RLTask,
+    nested,
+)
+
+MAX_ROWS = 65_536
+RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
+TERM_SECTIONS = ("actions", "observations", "rewards", "events", "commands", "curriculum")
+DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
+
+Rows = Annotated[Count, Field(le=MAX_ROWS)]
+DefaultObservation = Literal["robot/qpos", "robot/qvel", "robot/qf"]
+
+
+class Env(Model):
+    sim_steps_per_control: Annotated[Count, Field(le=1000)] = 4
+    ignore_terminations: Flag = False
+    default_observations: Annotated[list[DefaultObservation], EmptyIfNull, Distinct] = list(DEFAULT_OBSERVATIONS)
+    actions: Annotated[dict[Name, ActionTerm], Removable] = {}
+    observations: Annotated[dict[Name, ObservationTerm], Removable] = {}
+    rewards: Annotated[dict[Name, RewardTerm], Removable] = {}
+    events: Annotated[dict[Name, EventTerm], Removable] = {}
+    commands: Annotated[dict[Name, CommandTerm], Removable] = {}
+    curriculum: Annotated[dict[Name, CurriculumTerm], Removable] = {}
+    extensions: Annotated[dict[str, JsonValue], Removable] = {}
+
+
+class Deployment(Scene):
+    """A checked deployment, with its components merged and its defaults filled in."""
+
+    id: Identifier
+    physics: Annotated[
+        Literal["default", "physx", "newton"], AfterValidator(lambda name: "physx" if name == "default" else name)
+    ]
+    physics_config: PhysicsConfig = Field(default={}, validate_default=True)  # pyright: ignore[reportAssignmentType]
+    max_episode_steps: Count = 300
+    num_envs: Rows | None = None
+    seed: Index | None = None
+    device: Device = "auto"
+    arena_space: Positive = 3.0
+    max_episodes: Count | None = None
+    env: Env = Field(default_factory=Env)
+    rl_task: RLTask | None = None
+    task_program: TaskProgram | None = None
+
+    @property
+    def step_dt(self) -> float:
+        return self.physics_config.physics_dt * self.env.sim_steps_per_control
+
+    @property
+    def targets_read(self) -> list[str]:
+        blocks = [self.env, self.rl_task, self.task_program]
+        return list(dict.fromkeys(str(value) for value in nested(blocks) if isinstance(value, TargetKey)))
+
+    def resolved(self) -> dict[str, Any]:
+        """Plain data that loads as this deployment again, with no component and no reliance on defaults."""
+        return self.model_dump(mode="json")
+
+    def declaration(self) -> dict[str, Any]:
+        """What makes two deployments the same task: all but the run-time choices, with the order of terms."""
+        data = {key: value for key, value in self.resolved().items() if key not in RUN_TIME_KEYS}
+        _list_terms(data["env"], TERM_SECTIONS)
+        _list_terms(data["rl_task"] or {}, CONDITION_GROUPS)
+        return _canonical(data)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.declaration()).encode()).hexdigest()[:16]
+
+
+def _list_terms(block: dict[str, Any], sections: tuple[str, ...]) -> None:
+    for section in block.keys() & set(sections):
+        block[f"order of {section}"] = list(block[section])
+
+
+def _canonical(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = dict(value)
+        if isinstance(value.get("conditions"), dict):
+            _list_terms(value, ("conditions",))
+        return {key: _canonical(value[key]) for key in sorted(value)}
+    if isinstance(value, list):
+        return [_canonical(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def first_difference(old: Any, new: Any, path: str = "") -> str | None:
+    """Where two declarations first differ, with both values."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        pairs = [(f"{path}.{key}", old.get(key, "absent"), new.get(key, "absent")) for key in old | new]
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and dict in map(type, old):
+        pairs = [(f"{path}[{index}]", *pair) for index, pair in enumerate(zip(old, new, strict=True))]
+    else:
+        return None if old == new else f"{path.removeprefix('.')}: {json.dumps(old)} became {json.dumps(new)}"
+    return next(filter(None, (first_difference(a, b, key) for key, a, b in pairs)), None)

@@ -1,0 +1,258 @@
+"""The robot and articulated objects."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from rltask.assets import builtin
+from rltask.assets.description import Description, Link, match_names
+from rltask.assets.model import USD_SUFFIXES
+from rltask.assets.model import Model as AssetModel
+from rltask.assets.transforms import transform
+from rltask.declaration.attributes import Material, Placed, existing_file
+from rltask.declaration.fields import Flag, Location, Model, Name, NonNegative, Number, Patterns, either, fail_at
+from rltask.declaration.scope import PhysxOnly
+from rltask.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    PerJoint = float | dict[str, float]
+else:
+    PerJoint = either(NonNegative, dict[str, NonNegative], dict)
+
+ModelFile = Annotated[str, existing_file(".urdf", *USD_SUFFIXES)]
+
+
+class DriveProps(Model):
+    """Each number is one value for all joints, or a mapping from joint patterns."""
+
+    drive_type: Literal["force", "acceleration"] = "force"
+    stiffness: PerJoint | None = None
+    damping: PerJoint | None = None
+    max_velocity: PerJoint | None = None
+    max_effort: PerJoint | None = None
+    armature: PerJoint | None = None
+    friction: PerJoint | None = None
+
+    @field_validator("drive_type")
+    @classmethod
+    def _check_backend(cls, drive_type: str, info: ValidationInfo) -> str:
+        return drive_type if drive_type == "force" else PhysxOnly.func(drive_type, info)  # pyright: ignore[reportCallIssue]
+
+    def per_joint(self, quantity: str, joints: list[str]) -> dict[str, float]:
+        """The declared values of one quantity, by joint name."""
+        declared = getattr(self, quantity)
+        if not isinstance(declared, dict):
+            return {} if declared is None else dict.fromkeys(joints, declared)
+        values: dict[str, float] = {}
+        for pattern, value in declared.items():
+            for joint in match_names([pattern], joints, "joint"):
+                if joint in values:
+                    raise UserError(f"two patterns match '{joint}'. Make them exclusive.")
+                values[joint] = value
+        return values
+
+
+DRIVE_QUANTITIES = tuple(name for name in DriveProps.model_fields if name != "drive_type")
+
+
+def _hand_file(path: str) -> str:
+    if path != builtin.GRIPPER and not (Path(path).is_file() and path.lower().endswith(".urdf")):
+        raise ValueError(f"there is no URDF file '{path}'. The built-in gripper is {builtin.GRIPPER}.")
+    return path
+
+
+class Hand(Model):
+    component_type: Literal["hand"]
+    urdf_path: Annotated[str, AfterValidator(_hand_file)]
+    mount_link: str | None = None
+
+
+class Assembly(Model):
+    components: Annotated[list[Hand], Field(max_length=1)] = []
+
+
+def _rigid_transform(value: list[Any]) -> list[list[float]]:
+    shape = [len(row) if isinstance(row, list) else 0 for row in value]
+    if shape not in ([0] * 3, [4] * 4):
+        raise ValueError("expected an [x, y, z] offset or a 4x4 matrix.")
+    matrix = transform(value) if len(value) == 3 else np.array(value)
+    rotation = matrix[:3, :3]
+    is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=2e-3) and np.linalg.det(rotation) > 0
+    if not is_rotation or matrix[3].tolist() != [0, 0, 0, 1]:
+        raise ValueError("the matrix is not a rotation and a translation, with [0, 0, 0, 1] as its last row.")
+    return (matrix + 0.0).tolist()
+
+
+if TYPE_CHECKING:
+    Offset = list[list[float]]
+else:
+    Offset = Annotated[list[either(Number, list[Number], list)], AfterValidator(_rigid_transform)]
+
+
+class Tool(Model):
+    """Where a part's tool centre point is."""
+
+    end_link_name: str | None = None
+    tcp: Offset | None = None
+
+
+@functools.lru_cache(maxsize=32)
+def _describe(source: str, hand: str | None, mount: str | None, _modified: tuple[int, ...]) -> Description:
+    return AssetModel(source, hand, mount).describe()
+
+
+class Jointed(Placed):
+    """What a robot and an articulated object share."""
+
+    fpath: ModelFile | None = None
+    fix_base: Flag = True
+    init_qpos: list[Number] | None = None
+    joint_drive_props: DriveProps = Field(default_factory=DriveProps)
+    material_props: Material | None = None
+    disable_gravity: Annotated[Flag | None, PhysxOnly] = None
+    self_collision: Flag = False
+
+    @property
+    def asset(self) -> AssetModel:
+        if self.fpath is None:
+            raise UserError("give `fpath`, a URDF or USD file.")
+        return AssetModel(self.fpath)
+
+    @property
+    def description(self) -> Description:
+        asset = self.asset
+        files = [Path(name) for name in (asset.source, asset.hand) if name and Path(name).is_absolute()]
+        return _describe(asset.source, asset.hand, asset.mount, tuple(file.stat().st_mtime_ns for file in files))
+
+    @property
+    def start_qpos(self) -> dict[str, float]:
+        """``init_qpos`` by joint name. By default a joint starts as near to zero as its limits allow."""
+        joints = self.description.joints
+        if self.init_qpos is not None:
+            return dict(zip(self.description.joint_names, self.init_qpos, strict=True))
+        start = {joint.name: min(max(0.0, joint.lower), joint.upper) for joint in joints} | self._home()
+        mimics = {joint.name: joint.mimic for joint in joints if joint.mimic}
+        return start | {name: mimic.multiplier * start[mimic.leader] + mimic.offset for name, mimic in mimics.items()}
+
+    @property
+    def frames(self) -> dict[str, Link]:
+        return self.description.links
+
+    def _home(self) -> dict[str, float]:
+        return {}
+
+    def _name_problems(self) -> list[tuple[Location, str]]:
+        problems: list[tuple[Location, str]] = []
+        joints, names = self.description.joints, self.description.joint_names
+        if self.init_qpos is not None and len(self.init_qpos) != len(joints):
+            message = f"expected {len(joints)} values, got {len(self.init_qpos)}. The joints: {', '.join(names)}."
+            problems.append((("init_qpos",), message))
+        else:
+            start = self.start_qpos
+            for index, joint in enumerate(joints):
+                value, mimic = start[joint.name], joint.mimic
+                if not joint.lower - 1e-6 <= value <= joint.upper + 1e-6:
+                    message = f"{value} is outside the limits of {joint.name}, [{joint.lower:g}, {joint.upper:g}]."
+                    problems.append((("init_qpos", index), message))
+                elif mimic and abs(value - (follows := mimic.multiplier * start[mimic.leader] + mimic.offset)) > 1e-4:
+                    problems.append((("init_qpos", index), f"{joint.name} mimics {mimic.leader}. Write {follows:g}."))
+        for quantity in DRIVE_QUANTITIES:
+            try:
+                self.joint_drive_props.per_joint(quantity, names)
+            except UserError as error:
+                problems.append((("joint_drive_props", quantity), str(error)))
+        return problems
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        try:
+            problems = self._name_problems()
+        except UserError as error:
+            fail_at([(("fpath",) if self.fpath else (), str(error))])
+        if problems:
+            fail_at(problems)
+        return self
+
+
+class Robot(Jointed):
+    uid: Name = "robot"  # pyright: ignore[reportGeneralTypeIssues]
+    robot_type: Literal["URRobot", "UR10", "UR5", "Panda"] | None = None
+    urdf_cfg: Assembly = Field(default_factory=Assembly)
+    control_parts: dict[Name, Patterns] = {}
+    solver_cfg: dict[Name, Tool] = {}
+
+    @property
+    def asset(self) -> AssetModel:
+        source = self.robot_type or self.fpath
+        if source is None or (self.robot_type and self.fpath):
+            raise UserError(f"give either `robot_type` ({', '.join(builtin.ROBOTS)}) or `fpath` (a URDF or USD file).")
+        if not self.urdf_cfg.components:
+            return AssetModel(source)
+        hand = self.urdf_cfg.components[0]
+        flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else None
+        return AssetModel(source, hand.urdf_path, hand.mount_link or flange)
+
+    @property
+    def parts(self) -> dict[str, list[str]]:
+        """Joint names by part. ``arm`` is the chain up to its first branch and ``hand`` the rest, unless declared."""
+        joints, names = self.description.joints, self.description.joint_names
+        parents = [joint.parent for joint in joints]
+        branch = next((index for index, parent in enumerate(parents) if parents.count(parent) > 1), 0) or len(names)
+        defaults = {part: members for part, members in (("arm", names[:branch]), ("hand", names[branch:])) if members}
+        return defaults | {part: match_names(patterns, names, "joint") for part, patterns in self.control_parts.items()}
+
+    @property
+    def default_part(self) -> str:
+        """The part whose TCP a term means when it names none."""
+        return "arm" if "arm" in self.solver_cfg else next(iter(self.solver_cfg), "arm")
+
+    @property
+    def frames(self) -> dict[str, Link]:
+        """The links, and each part's TCP as ``tcp/PART``."""
+        return self.description.links | {f"tcp/{part}": self._tcp(part) for part in self.parts}
+
+    def driven_joints(self, part_name: str | None, joint_names: list[str] | None, default_part: str) -> list[str]:
+        """The joints that an action selects. A mimic joint only follows."""
+        if joint_names is None:
+            selected = self.parts[part_name or default_part]
+        else:
+            selected = match_names(joint_names, self.description.joint_names, "joint")
+        return [joint.name for joint in self.description.joints if joint.name in selected and not joint.mimic]
+
+    def _tcp(self, part: str) -> Link:
+        links, tool = self.description.links, self.solver_cfg.get(part) or Tool()
+        end_link, offset = tool.end_link_name, transform()
+        if end_link is None:
+            last_body = next(joint.child for joint in self.description.joints if joint.name == self.parts[part][-1])
+            on_last_body = [name for name, link in links.items() if link.body == last_body]
+            flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else None
+            end_link = flange if flange in on_last_body else on_last_body[-1]
+            if self.asset.hand == builtin.GRIPPER and "gripper_base" in on_last_body:
+                end_link, offset = "gripper_base", transform((0, 0, builtin.GRIPPER_LENGTH))
+        link = links[str(end_link)]
+        return Link(link.body, (np.array(link.offset) @ np.array(tool.tcp or offset)).tolist())
+
+    def _home(self) -> dict[str, float]:
+        joints = self.description.joints
+        home = builtin.ROBOTS[self.robot_type].home if self.robot_type else ()
+        fingers = joints[-2:] if self.asset.hand == builtin.GRIPPER else []
+        return dict(zip(self.description.joint_names, home, strict=False)) | {f.name: f.upper for f in fingers}
+
+    def _name_problems(self) -> list[tuple[Location, str]]:
+        problems = super()._name_problems()
+        for part, patterns in self.control_parts.items():
+            try:
+                match_names(patterns, self.description.joint_names, "joint")
+            except UserError as error:
+                problems.append((("control_parts", part), str(error)))
+        parts = [*self.model_copy(update={"control_parts": {}}).parts, *self.control_parts]
+        for part, tool in self.solver_cfg.items():
+            if part not in parts:
+                problems.append((("solver_cfg", part), f"there is no such part. {suggest(part, dict.fromkeys(parts))}"))
+            if tool.end_link_name is not None and tool.end_link_name not in self.description.links:
+                message = f"there is no such link. {suggest(tool.end_link_name, self.description.links)}"
+                problems.append((("solver_cfg", part, "end_link_name"), message))
+        return problems

@@ -1,0 +1,55 @@
+"""From a document to a checked deployment, with every problem reported at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from rltask.assets.builtin import GRIPPER
+from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger, anchor_paths
+from rltask.declaration.deployment import Deployment
+from rltask.declaration.documents import Table, locate
+from rltask.declaration.fields import VARIANT, Model, explain
+from rltask.declaration.overrides import apply_overrides
+from rltask.declaration.scene import Scene
+from rltask.declaration.scope import TermLookup
+from rltask.declaration.survey import conflicts, survey
+from rltask.errors import DeclarationError, Problem, suggest
+
+
+def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = ()) -> Deployment:
+    for kind in COMPONENT_KEYS:
+        if f"{kind}_id" in root:
+            message = f"this file is a component. Name it from a deployment with `{kind}: {{component: PATH}}`."
+            raise DeclarationError([locate(root, [f"{kind}_id"], message)])
+    of_components = [override for override in overrides if override.startswith(tuple(COMPONENT_KEYS))]
+    apply_overrides(root, of_components)
+    merger = ComponentMerger(root)
+    merger.merge()
+    apply_overrides(root, [override for override in overrides if override not in of_components])
+    for key in Scene.model_fields:
+        anchor_paths(root.get(key), keep=GRIPPER)
+
+    problems = merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
+    if "physics" not in root:
+        message = f"exactly one file must set `physics`, and none of {', '.join(merger.files)} does. Add `physics: physx`."
+        problems.append(locate(root, ["physics"], message))
+        root["physics"] = "physx"
+    for key in [key for key in root if key not in Deployment.model_fields]:
+        problems.append(locate(root, [key], f"unknown key. {suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])}"))
+        del root[key]
+    return validate(Deployment, root, problems, survey(root, terms))
+
+
+def validate[M: Model](model: type[M], root: Table, problems: list[Problem], context: Any = None) -> M:
+    """The model of a document, or an error with its problems and those given."""
+    try:
+        checked = model.model_validate(root, context=context)
+    except ValidationError as error:
+        for details in error.errors():
+            path = [part for part in details["loc"] if part != "[key]" and not str(part).startswith(VARIANT)]
+            problems.append(locate(root, path, explain(details, ())))
+        raise DeclarationError(problems) from None
+    if problems:
+        raise DeclarationError(problems)
+    return checked

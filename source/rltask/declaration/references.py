@@ -1,0 +1,137 @@
+"""Parameter types that name something else in the deployment."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, GetJsonSchemaHandler, ValidationInfo, field_validator, model_validator
+from pydantic_core import CoreSchema
+
+from rltask.assets.description import match_names
+from rltask.declaration.fields import Model, Name, Patterns
+from rltask.declaration.scope import Scope, declared
+from rltask.errors import suggest
+
+TCP = "tcp"
+
+
+class EntityRef(Model):
+    """A scene entity, optionally narrowed to joints or links. ``tcp`` is the robot's tool centre point."""
+
+    kinds: ClassVar[tuple[str, ...]] = ("articulation", "dynamic", "kinematic", "static", TCP)
+    is_single_frame: ClassVar[bool] = False
+
+    uid: str
+    joint_names: Patterns | None = None
+    link_names: Patterns | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"uid": value} if isinstance(value, str) else value
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        full = handler.resolve_ref_schema(reference := handler(schema))
+        full["type"] = ["object", "string"]
+        return reference
+
+    @field_validator("uid")
+    @classmethod
+    def _check_uid(cls, uid: str, info: ValidationInfo) -> str:
+        scope: Scope | None = info.context
+        if scope is not None and scope.kinds is not None:
+            kinds = scope.kinds | {TCP: TCP}
+            valid = [name for name, kind in kinds.items() if kind in cls.kinds]
+            if uid not in valid:
+                found = f"this term cannot use '{uid}' ({kinds[uid]})" if uid in kinds else f"there is no entity '{uid}'"
+                raise ValueError(f"{found}. {suggest(uid, valid)}")
+        return uid
+
+    @field_validator("joint_names", "link_names")
+    @classmethod
+    def _check_names(cls, patterns: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        scope: Scope | None = info.context
+        uid = info.data.get("uid")
+        if patterns is None or scope is None or scope.kinds is None or uid is None:
+            return patterns
+        if scope.kinds.get(uid) != "articulation":
+            raise ValueError(f"'{uid}' has no joints or links to choose from. Remove this key.")
+        if description := scope.descriptions.get(uid):
+            if info.field_name == "joint_names":
+                return match_names(patterns, description.joint_names, "joint")
+            patterns = match_names(patterns, list(description.links), "link")
+            if cls.is_single_frame and len(patterns) > 1:
+                raise ValueError(f"this term needs one link, but these match: {', '.join(patterns)}.")
+        return patterns
+
+
+class FrameRef(EntityRef):
+    """An object, an articulation's base, one link, or ``tcp``."""
+
+    is_single_frame = True
+
+    @model_validator(mode="after")
+    def _check_no_joints(self) -> Self:
+        if self.joint_names:
+            raise ValueError("this term reads a pose, so `joint_names` has no effect. Use `link_names`.")
+        return self
+
+
+class MovableRef(EntityRef):
+    """A whole object or articulation whose pose can be set."""
+
+    kinds = ("articulation", "dynamic", "kinematic")
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if self.joint_names or self.link_names:
+            raise ValueError("this term acts on the whole entity. Remove `joint_names` and `link_names`.")
+        return self
+
+
+class DynamicRef(MovableRef):
+    """A rigid object that forces move."""
+
+    kinds = ("dynamic",)
+
+
+class JointsRef(EntityRef):
+    """The robot or an articulated object, optionally with ``joint_names``."""
+
+    kinds = ("articulation",)
+
+    @model_validator(mode="after")
+    def _check_no_links(self) -> Self:
+        if self.link_names:
+            raise ValueError("this term reads joints, so `link_names` has no effect. Use `joint_names`.")
+        return self
+
+
+class BodiesRef(EntityRef):
+    """A rigid object, or an articulation optionally with ``link_names``."""
+
+    kinds = ("articulation", "dynamic", "kinematic", "static")
+
+
+class SensedRef(BodiesRef):
+    """Bodies whose contacts are measured."""
+
+    kinds = ("articulation", "dynamic")
+
+
+class TargetKey(str):
+    """Marks a parameter's value as a target that the term reads."""
+
+
+_TARGET_HINT = "A `randomize_target_pose` event in reset mode stores a target under its `store_key`."
+
+Target = Annotated[Name, declared("target", lambda scope: scope.targets, _TARGET_HINT), AfterValidator(TargetKey)]
+Part = Annotated[str, declared("part", lambda scope: scope.parts)]
+ConditionName = Annotated[str, declared("condition", lambda scope: scope.conditions)]
+
+
+def _robot_joints(patterns: list[str], info: ValidationInfo) -> list[str]:
+    scope: Scope | None = info.context
+    description = scope and scope.descriptions.get(scope.robot or "")
+    return match_names(patterns, description.joint_names, "joint") if description else patterns
+
+
+RobotJoints = Annotated[Patterns, AfterValidator(_robot_joints)]

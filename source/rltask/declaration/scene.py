@@ -1,0 +1,115 @@
+"""The scene: robot, objects, ground and light."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed, existing_file
+from rltask.declaration.fields import (
+    Color,
+    Direction,
+    EmptyIfNull,
+    Location,
+    Model,
+    Name,
+    NonNegative,
+    Number,
+    Positive,
+    Size3,
+    fail_at,
+)
+from rltask.declaration.jointed import Jointed, Robot
+
+SHAPE_KEYS = {"Cube": ("size",), "Sphere": ("radius",), "Cylinder": ("radius", "height"), "Mesh": ("fpath",)}
+
+
+class Shape(Model):
+    shape_type: Literal["Cube", "Sphere", "Cylinder", "Mesh"]
+    size: Size3 | None = None
+    radius: Positive | None = None
+    height: Positive | None = None
+    fpath: Annotated[str, existing_file(".stl", ".obj", ".ply", ".glb", ".dae")] | None = None
+    scale: Size3 | None = None
+    approximation: Literal["convexHull", "convexDecomposition"] | None = None
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        needed = SHAPE_KEYS[self.shape_type]
+        allowed = ("shape_type", *needed, *(("scale", "approximation") if self.shape_type == "Mesh" else ()))
+        wrong = [key for key, value in self if (key in needed if value is None else key not in allowed)]
+        if wrong:
+            fail_at(((key,), f"a {self.shape_type} is given by {' and '.join(needed)}.") for key in wrong)
+        return self
+
+
+class RigidObject(Placed):
+    shape: Shape
+    body_type: Literal["dynamic", "kinematic", "static"] = "dynamic"
+    attrs: Attributes = Field(default_factory=Attributes)
+    color: Color | None = None
+
+    @model_validator(mode="after")
+    def _check_static(self) -> Self:
+        unused: list[tuple[Location, str]] = [
+            (("attrs", key), "a static body never moves, so this has no effect. Remove it.")
+            for key, empty in (("mass_props", Mass()), ("rigid_props", Dynamics()))
+            if self.body_type == "static" and dict(getattr(self.attrs, key)) != dict(empty)
+        ]
+        if unused:
+            fail_at(unused)
+        return self
+
+
+class Background(RigidObject):
+    body_type: Literal["static"] = "static"  # pyright: ignore[reportIncompatibleVariableOverride]
+
+
+class Ground(Model):
+    height: Number = 0.0
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {} if value is True else value
+
+
+class Sun(Model):
+    uid: Name = "sun"
+    light_type: Literal["sun"] = "sun"
+    color: Color = [1.0, 1.0, 1.0]
+    intensity: NonNegative = 5.0
+    direction: Direction = [0.3, 0.4, -1.0]
+
+
+class Lights(Model):
+    direct: Annotated[list[Sun], EmptyIfNull] = []
+
+
+def _not_built(entries: list[Any]) -> list[Any]:
+    if entries:
+        raise ValueError("entries of this kind are not supported. Leave the list empty.")
+    return entries
+
+
+Unsupported = Annotated[list[Any], EmptyIfNull, AfterValidator(_not_built)]
+
+
+class Scene(Model):
+    robot: Robot
+    rigid_object: Annotated[list[RigidObject], EmptyIfNull] = []
+    articulation: Annotated[list[Jointed], EmptyIfNull] = []
+    background: Annotated[list[Background], EmptyIfNull] = []
+    sensor: Unsupported = []
+    rigid_object_group: Unsupported = []
+    light: Lights = Field(default_factory=Lights)
+    ground: Annotated[
+        Ground | None,
+        BeforeValidator(lambda value: None if value is False else value, json_schema_input_type=Ground | bool | None),
+    ] = Field(default_factory=Ground)
+
+    @property
+    def jointed(self) -> dict[str, Jointed]:
+        return {entity.uid: entity for entity in (self.robot, *self.articulation)}
+
+    @property
+    def objects(self) -> dict[str, RigidObject]:
+        return {entity.uid: entity for entity in (*self.rigid_object, *self.background)}

@@ -1,0 +1,62 @@
+"""What a deployment declares, so that the names in its terms can be checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pydantic import AfterValidator, ValidationInfo
+
+from rltask.assets.description import Description
+from rltask.errors import suggest
+
+
+class TermSpec(Protocol):
+    """A function or class that a file may name."""
+
+    def check_params(self, params: Any, scope: "Scope") -> dict[str, Any]: ...
+
+
+class TermLookup(Protocol):
+    def find(self, kind: str, name: str) -> TermSpec: ...
+
+    def is_builtin(self, name: str) -> bool: ...
+
+
+@dataclass
+class Scope:
+    """The context of validation. None stands for names that cannot be known, which are then not checked."""
+
+    terms: TermLookup
+    raw: dict[str, Any]
+    backend: str = "physx"
+    robot: str | None = None
+    kinds: dict[str, str] | None = None
+    """Each entity's kind: articulation, dynamic, kinematic or static."""
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    parts: list[str] | None = None
+    targets: list[str] | None = None
+    conditions: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+    robot_model: Any = None
+    """The robot's block, if it is free of mistakes."""
+
+
+def _physx_only(value: Any, info: ValidationInfo) -> Any:
+    if value is not None and info.context is not None and info.context.backend != "physx":
+        raise ValueError("only PhysX has this attribute. Remove it, or use `physics: physx`.")
+    return value
+
+
+PhysxOnly = AfterValidator(_physx_only)
+
+
+def declared(noun: str, names: Callable[[Scope], list[str] | None], hint: str = "") -> AfterValidator:
+    """An annotation for a name that the deployment must declare elsewhere."""
+
+    def check(name: str, info: ValidationInfo) -> str:
+        valid = None if info.context is None else names(info.context)
+        if valid is not None and name not in valid:
+            raise ValueError(f"there is no {noun} '{name}'. {suggest(name, valid)} {hint}".strip())
+        return name
+
+    return AfterValidator(check)

@@ -1,0 +1,42 @@
+"""Runs an :class:`rltask.Action` as one of Isaac Lab's action terms."""
+
+from typing import Any
+
+import torch
+from isaaclab.managers import ActionTerm, SceneEntityCfg
+from torch import Tensor
+
+
+class HeldAction(ActionTerm):
+    """Sets targets once per control step, so there is nothing to do on a substep."""
+
+    def __init__(self, cfg: Any, env: Any) -> None:
+        super().__init__(cfg, env)
+        for entity in cfg.params.values():
+            if isinstance(entity, SceneEntityCfg):
+                entity.resolve(env.scene)
+                entity.finalize(env.device)
+        self._action, self._params = cfg.func(cfg, env), cfg.params
+        self._raw = torch.zeros(env.num_envs, self._action.dim, device=env.device)
+
+    @property
+    def action_dim(self) -> int:
+        return self._action.dim
+
+    @property
+    def raw_actions(self) -> Tensor:
+        return self._raw
+
+    @property
+    def processed_actions(self) -> Tensor:
+        return self._raw
+
+    def process_actions(self, actions: Tensor) -> None:
+        self._raw = actions
+        self._action(self._env, actions, **self._params)
+
+    def apply_actions(self) -> None:
+        pass
+
+    def reset(self, env_ids: Any = None) -> None:
+        self._action.reset(env_ids)

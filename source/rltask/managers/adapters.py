@@ -1,0 +1,81 @@
+"""Terms that wrap other terms, so that Isaac Lab's managers can run what a file declares."""
+
+from typing import Any
+
+import torch
+from isaaclab.managers import ManagerTermBaseCfg
+from torch import Tensor
+
+from rltask.errors import UserError
+from rltask.mdp.functor import Functor
+from rltask.outcome.result import ConditionResult
+
+
+def _reset(term: ManagerTermBaseCfg, env_ids: Tensor | None) -> None:
+    # Isaac Lab resets observation terms once, with no rows, while it builds them.
+    if env_ids is not None and (reset := getattr(term.func, "reset", None)):
+        reset(env_ids=env_ids)
+
+
+def per_row(env: Any, value: Any, label: str) -> Tensor:
+    if not isinstance(value, Tensor) or value.shape[:1] != (env.num_envs,):
+        found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else type(value).__name__
+        raise UserError(f"The {label} returned {found}, not a tensor with one row for each of {env.num_envs}.")
+    return value
+
+
+class observation_entry(Functor):
+    """One entry of the observation: a term and its ``modify`` terms, flattened. Groups share one evaluation."""
+
+    def reset(self, env_ids: Tensor | None = None) -> None:
+        for term in self.cfg.params["chain"]:
+            _reset(term, env_ids)
+
+    def __call__(self, env: Any, name: str, chain: list[Any]) -> Tensor:
+        return env.store.remember(("observation", name), lambda: self._compute(env, name, chain))
+
+    def _compute(self, env: Any, name: str, chain: list[Any]) -> Tensor:
+        value = chain[0].func(env, **chain[0].params)
+        for modifier in chain[1:]:
+            value = modifier.func(env, value, **modifier.params)
+        value = per_row(env, value, f"observation '{name}'")
+        return (value if value.dim() == 2 else value.reshape(env.num_envs, -1)).float()
+
+
+class gated_reward(Functor):
+    """A reward that is paid only where one condition holds and another does not, optionally once per episode."""
+
+    def __init__(self, cfg: Any, env: Any) -> None:
+        super().__init__(cfg, env)
+        self._paid = torch.zeros(env.num_envs, dtype=torch.bool, device=env.device)
+
+    def reset(self, env_ids: Tensor | None = None) -> None:
+        self._paid[env_ids] = False
+        _reset(self.cfg.params["term"], env_ids)
+
+    def __call__(self, env: Any, term: Any, when: str | None, unless: str | None, once: bool) -> Tensor:
+        gate = env.measurement(when) if when else torch.ones_like(self._paid)
+        if unless:
+            gate = gate & ~env.measurement(unless)
+        if once:
+            gate = gate & ~self._paid
+            self._paid |= gate
+        return torch.where(gate, term.func(env, **term.params), 0.0)
+
+
+class mask_condition(Functor):
+    """One of Isaac Lab's termination terms as a condition."""
+
+    def reset(self, env_ids: Tensor | None = None) -> None:
+        _reset(self.cfg.params["term"], env_ids)
+
+    def __call__(self, env: Any, term: Any) -> ConditionResult:
+        mask = term.func(env, **term.params)
+        return ConditionResult(mask, torch.ones_like(mask))
+
+
+def outcome_mask(env: Any, name: str) -> Tensor:
+    """A termination term: a mask or a condition of the step's one outcome."""
+    if name == "invalid":
+        return ~env.outcome.valid
+    return env.outcome.conditions[name].satisfied if "." in name else getattr(env.outcome, name)

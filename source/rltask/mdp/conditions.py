@@ -1,0 +1,134 @@
+"""Built-in conditions. Positions are in metres from the row's origin."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Range
+from rltask.mdp import geometry
+from rltask.mdp.functor import checked_by
+from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, Sensed, Target, torch
+from rltask.outcome.result import ConditionResult, finite_rows
+
+XYZ = [0, 1, 2]
+
+
+def object_near_target(
+    env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
+) -> ConditionResult:
+    """The distance to a target over `axes` is below `tolerance` (or equal, if `inclusive`). Metric: `distance`."""
+    return geometry.within(env, geometry.offset_to_target(env, entity_cfg, target_pose_key), tolerance, axes, inclusive)
+
+
+def object_near_object(
+    env: Env, entity_cfg: Frame, other_cfg: Frame, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
+) -> ConditionResult:
+    """The distance between two origins over `axes` is below `tolerance`. Metric: `distance`."""
+    offset = env.state.position(other_cfg) - env.state.position(entity_cfg)
+    return geometry.within(env, offset, tolerance, axes, inclusive)
+
+
+def tcp_near_target(
+    env: Env, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, part_name: Part | None = None
+) -> ConditionResult:
+    """The TCP is within `tolerance` of a target. Metric: `distance`."""
+    return object_near_target(env, env.state.tcp(part_name), target_pose_key, tolerance, axes)
+
+
+def tcp_near_object(
+    env: Env, entity_cfg: Frame, tolerance: Positive, axes: Axes = XYZ, part_name: Part | None = None
+) -> ConditionResult:
+    """The TCP is within `tolerance` of an entity's origin. Metric: `distance`."""
+    return object_near_object(env, env.state.tcp(part_name), entity_cfg, tolerance, axes)
+
+
+def object_below_height(env: Env, entity_cfg: Frame, height: Number) -> ConditionResult:
+    """The origin's z is below `height`. Metric: `height`."""
+    position = env.state.position(entity_cfg)
+    return ConditionResult(position[:, 2] < height, finite_rows(position), {"height": position[:, 2]})
+
+
+def object_above_height(env: Env, entity_cfg: Frame, height: Number) -> ConditionResult:
+    """The origin's z is above `height`. Metric: `height`."""
+    position = env.state.position(entity_cfg)
+    return ConditionResult(position[:, 2] > height, finite_rows(position), {"height": position[:, 2]})
+
+
+def object_in_region(env: Env, entity_cfg: Frame, region: Box) -> ConditionResult:
+    """The origin is in the box `[[low xyz], [high xyz]]`, faces included. Metric: `distance` to the box."""
+    position = env.state.position(entity_cfg)
+    nearest = position.clamp(env.state.constant(region[0]), env.state.constant(region[1]))
+    return geometry.within(env, position - nearest, 0.0, XYZ, inclusive=True)
+
+
+def object_out_of_bounds(env: Env, entity_cfg: Frame, bounds: Box) -> ConditionResult:
+    """The origin is outside the box `[[low xyz], [high xyz]]`. Metric: `distance` to the box."""
+    inside = object_in_region(env, entity_cfg, bounds)
+    return ConditionResult(~inside.satisfied, inside.valid, inside.metrics)
+
+
+def object_at_rest(
+    env: Env, entity_cfg: Frame, max_linear_speed: Positive = 0.02, max_angular_speed: Positive = 0.2
+) -> ConditionResult:
+    """Both speeds are below their limits. Metrics: `linear_speed`, `angular_speed`."""
+    speeds = torch.linalg.vector_norm(env.state.velocity(entity_cfg).view(-1, 2, 3), dim=2)
+    linear, angular = speeds.unbind(1)
+    satisfied = (linear < max_linear_speed) & (angular < max_angular_speed)
+    return ConditionResult(satisfied, finite_rows(speeds), {"linear_speed": linear, "angular_speed": angular})
+
+
+def object_upright(
+    env: Env, entity_cfg: Frame, tolerance: Positive = 0.1, axis: Direction = [0.0, 0.0, 1.0]
+) -> ConditionResult:
+    """The entity's own `axis` is within `tolerance` radians of straight up. Metric: `tilt`."""
+    direction = env.state.transform(entity_cfg)[:, :3, :3] @ env.state.constant(axis)
+    tilt = torch.atan2(geometry.length(env, direction, (0, 1)), direction[:, 2])
+    return ConditionResult(tilt < tolerance, finite_rows(direction), {"tilt": tilt})
+
+
+def orientation_near_target(env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive) -> ConditionResult:
+    """The rotation to a target's orientation is below `tolerance` radians. Metric: `angle`."""
+    angle = geometry.angle_to_target(env, entity_cfg, target_pose_key)
+    valid = finite_rows(env.state.pose(entity_cfg) - env.targets[target_pose_key])
+    return ConditionResult(angle < tolerance, valid, {"angle": angle})
+
+
+def joint_in_range(env: Env, entity_cfg: Joints, range: Range) -> ConditionResult:
+    """Every selected joint is within `[low, high]`, ends included. Metric: `position`, one value per joint."""
+    position = env.state.joint_pos(entity_cfg)
+    satisfied = (position.clamp(*range) == position).all(1)
+    return ConditionResult(satisfied, finite_rows(position), {"position": position.squeeze(1)})
+
+
+def _two_entities(params: dict[str, Any], _scope: Any) -> None:
+    if params["entity_cfg"].uid == params["other_cfg"].uid:
+        raise ValueError("contact is measured between two different entities.")
+
+
+@checked_by(_two_entities)
+def in_contact(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.1) -> ConditionResult:
+    """Two entities press on each other with more than `min_force` newtons, summed over their links. Metric: `force`."""
+    force = torch.linalg.vector_norm(env.state.contact_forces(entity_cfg, other_cfg), dim=3).sum((1, 2))
+    return ConditionResult(force > min_force, finite_rows(force), {"force": force})
+
+
+@checked_by(_two_entities)
+def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.05) -> ConditionResult:
+    """The other entity pushes this one up: by more than `min_force` newtons, and more than sideways. Metric: `support`."""
+    force = env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
+    support = force[:, 2]
+    satisfied = support > geometry.length(env, force, (0, 1)).clamp_min(min_force)
+    return ConditionResult(satisfied, finite_rows(force), {"support": support})
+
+
+def object_grasped(env: Env, entity_cfg: Sensed, part_name: Part = "hand", min_force: Positive = 0.5) -> ConditionResult:
+    """Two fingers press on the entity from opposing sides, each with over `min_force` newtons. Metric: `force`.
+
+    The fingers are the links that the part's joints move. Opposing means more than 120 degrees apart. The metric is
+    the weaker force of the best such pair.
+    """
+    forces = env.state.contact_forces(entity_cfg, env.state.links_of(part_name)).sum(1)
+    sizes = torch.linalg.vector_norm(forces, dim=2, keepdim=True)
+    opposed = (forces.unsqueeze(1) * forces.unsqueeze(2)).sum(3) < -0.5 * sizes * sizes.mT
+    force = (torch.minimum(sizes, sizes.mT) * opposed).amax((1, 2))
+    return ConditionResult(force > min_force, finite_rows(forces), {"force": force})

@@ -1,0 +1,44 @@
+"""Measurements that several terms share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rltask.mdp.params import Env, Frame, torch
+from rltask.outcome.result import ConditionResult, finite_rows
+
+
+def length(env: Env, offset: torch.Tensor, axes: Sequence[int] = (0, 1, 2)) -> torch.Tensor:
+    """The length of each row's vector over some axes."""
+    if len(axes) < 3:
+        offset = offset * env.state.constant([float(axis in axes) for axis in range(3)])
+    return torch.linalg.vector_norm(offset, dim=1)
+
+
+def within(env: Env, offset: torch.Tensor, tolerance: float, axes: Sequence[int], inclusive: bool) -> ConditionResult:
+    distance = length(env, offset, axes)
+    satisfied = distance <= tolerance if inclusive else distance < tolerance
+    return ConditionResult(satisfied, finite_rows(offset), {"distance": distance})
+
+
+def offset_to_target(env: Env, entity: Frame, key: str) -> torch.Tensor:
+    return env.targets[key][:, :3] - env.state.position(entity)
+
+
+def angle_to_target(env: Env, entity: Frame, key: str) -> torch.Tensor:
+    """The angle of the rotation between an entity and a target, from 0 to pi."""
+    own, wanted = env.state.pose(entity)[:, 3:], env.targets[key][:, 3:]
+    # From the chords between the quaternions, which keeps its precision near zero as acos does not.
+    near, far = torch.linalg.vector_norm(own - wanted, dim=1), torch.linalg.vector_norm(own + wanted, dim=1)
+    return 4 * torch.atan2(torch.minimum(near, far), torch.maximum(near, far))
+
+
+def offset_to_pushing_point(
+    env: Env, entity: Frame, key: str, behind: float, height: float, part_name: str | None
+) -> torch.Tensor:
+    """From the TCP to a point beside the object, on the side away from the target."""
+    position = env.state.position(entity)
+    toward = env.targets[key][:, :3] - position
+    toward = toward / torch.linalg.vector_norm(toward, dim=1, keepdim=True).clamp_min(1e-9)
+    point = torch.add(position, toward, alpha=-behind) + env.state.constant([0.0, 0.0, height])
+    return point - env.state.position(env.state.tcp(part_name))

@@ -1,0 +1,111 @@
+"""Built-in observations. Poses are in the row's frame, and quaternions are xyzw."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rltask.declaration.fields import Number
+from rltask.errors import suggest
+from rltask.mdp import geometry
+from rltask.mdp.functor import checked_by
+from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, Sensed, Target, torch
+
+
+def get_joint_positions(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
+    """Joint positions of the robot, or of another articulation."""
+    return env.state.joint_pos(entity_cfg)
+
+
+def get_joint_velocities(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
+    """Joint velocities of the robot, or of another articulation."""
+    return env.state.joint_vel(entity_cfg)
+
+
+def get_joint_efforts(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
+    """The effort that each drive applies, from its gains and its error, within its limit."""
+    return env.state.joint_effort(entity_cfg)
+
+
+def get_robot_eef_pose(env: Env, part_name: Part | None = None, position_only: bool = False) -> torch.Tensor:
+    """The TCP as a 4x4 matrix, or as xyz."""
+    tcp = env.state.tcp(part_name)
+    return env.state.position(tcp) if position_only else env.state.transform(tcp)
+
+
+def get_rigid_object_pose(env: Env, entity_cfg: Frame, to_matrix: bool = True) -> torch.Tensor:
+    """A pose as a 4x4 matrix, or as xyz and a quaternion."""
+    return env.state.transform(entity_cfg) if to_matrix else env.state.pose(entity_cfg)
+
+
+def get_rigid_object_position(env: Env, entity_cfg: Frame) -> torch.Tensor:
+    """An entity's xyz."""
+    return env.state.position(entity_cfg)
+
+
+def get_rigid_object_velocity(env: Env, entity_cfg: Frame) -> torch.Tensor:
+    """Linear, then angular velocity: of an object's centre of mass, or of a link's origin."""
+    return env.state.velocity(entity_cfg)
+
+
+def get_rigid_object_mass(env: Env, entity_cfg: Dynamic) -> torch.Tensor:
+    """An object's mass, for a privileged critic."""
+    return env.state.mass(entity_cfg)
+
+
+def get_contact_force(env: Env, entity_cfg: Sensed, other_cfg: Bodies) -> torch.Tensor:
+    """The normal force that another entity puts on this one, as xyz in newtons."""
+    return env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
+
+
+def target_position(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor:
+    """A target's xyz."""
+    return env.targets[target_pose_key][:, :3]
+
+
+def target_pose(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor:
+    """A target's xyz and quaternion."""
+    return env.targets[target_pose_key]
+
+
+def vector_to_target(env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose") -> torch.Tensor:
+    """The vector from an entity to a target."""
+    return geometry.offset_to_target(env, source_entity_cfg, target_pose_key)
+
+
+def vector_between_objects(env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame) -> torch.Tensor:
+    """The vector from one entity to another."""
+    return env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg)
+
+
+def vector_behind_object(
+    env: Env,
+    object_cfg: Frame,
+    target_pose_key: Target = "goal_pose",
+    behind_offset: Number = 0.015,
+    height_offset: Number = 0.015,
+    part_name: Part | None = None,
+) -> torch.Tensor:
+    """The vector from the TCP to the point of `reaching_behind_object`."""
+    return geometry.offset_to_pushing_point(env, object_cfg, target_pose_key, behind_offset, height_offset, part_name)
+
+
+def last_action(env: Env) -> torch.Tensor:
+    """The previous raw action; zeros after a reset."""
+    return env.action_manager.action
+
+
+def episode_progress(env: Env) -> torch.Tensor:
+    """The share of the time limit that has passed."""
+    return env.episode_length_buf / env.max_episode_length
+
+
+def _names_a_measurement(params: dict[str, Any], scope: Any) -> None:
+    name = params["name"]
+    if name not in scope.conditions and name.rpartition(".")[0] not in scope.conditions:
+        raise ValueError(f"'{name}' is neither a condition nor CONDITION.METRIC. {suggest(name, scope.conditions)}")
+
+
+@checked_by(_names_a_measurement)
+def outcome_value(env: Env, name: str) -> torch.Tensor:
+    """One number: a condition as 0 or 1, or one of its metrics, such as `success.task.stage`. It is 0 after a reset."""
+    return env.measurement(name).float()

@@ -1,0 +1,65 @@
+"""The types of a term's parameters.
+
+A file is checked against the declaration's models, while the running term receives Isaac Lab's objects. So most
+names here mean one thing to a type checker and another to the validator. ``torch`` loads on first use, which keeps
+``rltask check`` quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from rltask.declaration import references, terms
+
+
+class _Deferred:
+    """A module that is imported when a term first uses it. It stays out of ``sys.modules``, where a scan would load it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> object:
+        setattr(self, attribute, value := getattr(importlib.import_module(self._name), attribute))
+        return value
+
+
+if TYPE_CHECKING:
+    import torch
+    from isaaclab.managers import ManagerTermBaseCfg, SceneEntityCfg
+    from isaaclab.utils import math as lab_math
+
+    from rltask.tasks.env import TaskEnv as Env
+
+    Entity = Frame = Movable = Dynamic = Joints = Bodies = Sensed = SceneEntityCfg
+    Child = ManagerTermBaseCfg
+    Children = dict[str, ManagerTermBaseCfg]
+else:
+    Env = object
+    Entity, Frame, Movable, Dynamic = references.EntityRef, references.FrameRef, references.MovableRef, references.DynamicRef
+    Joints, Bodies, Sensed = references.JointsRef, references.BodiesRef, references.SensedRef
+    Child, Children = terms.ConditionTerm, terms.ChildConditions
+
+    torch, lab_math = _Deferred("torch"), _Deferred("isaaclab.utils.math")
+
+Target = references.Target
+Part = references.Part
+RobotJoints = references.RobotJoints
+ConditionName = references.ConditionName
+
+__all__ = [
+    "Bodies",
+    "Child",
+    "Children",
+    "ConditionName",
+    "Dynamic",
+    "Entity",
+    "Env",
+    "Frame",
+    "Joints",
+    "Movable",
+    "Part",
+    "RobotJoints",
+    "Sensed",
+    "Target",
+    "lab_math",
+    "torch",
+]

@@ -1,0 +1,137 @@
+"""Reads a term's parameters from its signature, as the model that checks a file and writes the schema."""
+
+import inspect
+import math
+import re
+import sys
+import types
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Field, PydanticUserError, TypeAdapter, create_model
+
+from rltask.declaration.fields import Flag, Integer, Model, Number
+from rltask.declaration.references import EntityRef, Target
+from rltask.declaration.scope import Scope
+from rltask.declaration.terms import nested
+
+LEADING = {
+    "condition": ("env",),
+    "observation": ("env",),
+    "reward": ("env",),
+    "modifier": ("env", "value"),
+    "action": ("env", "action"),
+    "event": ("env", "env_ids"),
+    "curriculum": ("env", "env_ids"),
+    "filter": ("data",),
+    "command": (),
+}
+"""The arguments that a term of each kind gets before those of the file."""
+
+REQUIRED = inspect.Parameter.empty
+_STRICT = {float: Number, int: Integer, bool: Flag}
+# Isaac Lab's configurations turn such a string into the object that it names.
+_NAMES_CODE = re.compile(r"(\{DIR\}|[A-Za-z_])[\w\\.]*:[A-Za-z_]\w*")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: Any
+    default: Any = REQUIRED
+
+
+@dataclass
+class TermSpec:
+    """A function or class as a term of one kind."""
+
+    name: str
+    kind: str
+    target: Any
+    is_builtin: bool = False
+
+    @property
+    def summary(self) -> str:
+        return inspect.getdoc(self.target) or ""
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        function = inspect.unwrap(self.target.__call__ if inspect.isclass(self.target) else self.target)
+        skipped = len(LEADING[self.kind]) + inspect.isclass(self.target)
+        return [
+            Parameter(name, file_type(name, parameter.annotation, function.__module__), parameter.default)
+            for name, parameter in list(inspect.signature(function).parameters.items())[skipped:]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+
+    @cached_property
+    def model(self) -> type[Model]:
+        return params_model(self.name, self.parameters, self.is_builtin)
+
+    def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
+        """The checked parameters. A built-in's defaults are filled in, so that a saved task does not depend on them."""
+        values = given_values(self.model.model_validate(params, context=scope), self.is_builtin)
+        for value in nested(values):
+            if isinstance(value, str) and _NAMES_CODE.fullmatch(value):
+                raise ValueError(f"'{value}' has the form module:name, and a file may not name code. Remove the colon.")
+            if isinstance(value, float) and not math.isfinite(value):
+                raise ValueError(f"a parameter is {value}. Give a finite number.")
+        if check := getattr(self.target, "check_together", None):
+            check(values, scope)
+        return values
+
+
+def params_model(name: str, parameters: list[Parameter], check_defaults: bool = False) -> type[Model]:
+    # Aliases, because a parameter may have the name of one of pydantic's own attributes.
+    fields: dict[str, Any] = {}
+    for index, parameter in enumerate(parameters):
+        default = parameter.default if check_defaults or _is_plain(parameter.default) else None
+        optional = {} if parameter.default is REQUIRED else {"default": default, "validate_default": check_defaults}
+        annotation = parameter.annotation | None if parameter.default is None else parameter.annotation
+        fields[f"p{index}"] = (annotation, Field(alias=parameter.name, title=parameter.name, **optional))
+    return create_model(f"{name}_params", __base__=Model, **fields)
+
+
+def given_values(checked: Model, with_defaults: bool = False) -> dict[str, Any]:
+    fields = type(checked).model_fields
+    return {str(fields[key].alias): value for key, value in checked if with_defaults or key in checked.model_fields_set}
+
+
+def file_type(name: str, annotation: Any, module: str) -> Any:
+    """What a file may give for a parameter. Without a usable annotation that is any plain data."""
+    if "SceneEntityCfg" in str(annotation) or (annotation is REQUIRED and name.endswith("_cfg")):
+        return EntityRef
+    if name == "target_pose_key":
+        return Target
+    try:
+        resolved = _strict(eval(annotation, vars(sys.modules[module])) if isinstance(annotation, str) else annotation)
+        if not module.startswith("rltask."):
+            TypeAdapter(resolved).json_schema()
+    except (NameError, AttributeError, KeyError, TypeError, SyntaxError, PydanticUserError):
+        return Any
+    return resolved
+
+
+def _strict(annotation: Any) -> Any:
+    """The annotation with no conversion between text, numbers and flags, and with only types that a file can hold."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (Annotated, typing.Literal) or annotation is ...:
+        return annotation
+    if origin in (typing.Union, types.UnionType):
+        return typing.Union[tuple(_strict(member) for member in arguments if _fits_a_file(member))]  # noqa: UP007
+    if origin is not None:
+        container = dict if issubclass(origin, Mapping) else origin if origin is tuple else list
+        return container[tuple(map(_strict, arguments))]
+    return _STRICT.get(annotation, Any if annotation is REQUIRED else annotation)
+
+
+def _fits_a_file(annotation: Any) -> bool:
+    return getattr(annotation, "__name__", "") not in ("Tensor", "slice", "array", "ndarray")
+
+
+def _is_plain(value: Any) -> bool:
+    plain = bool | int | str | list | tuple | None
+    return all(isinstance(item, plain) or (isinstance(item, float) and math.isfinite(item)) for item in nested(value))

@@ -1,0 +1,132 @@
+"""Combines the conditions of one step into its outcome."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from rltask.outcome.result import ConditionResult
+
+MASKS = ("valid", "physical_success", "accepted", "failure", "time_limit", "truncation", "terminated", "truncated")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One step's masks, each of shape ``(num_envs,)``. ``conditions`` is keyed ``group.name``."""
+
+    valid: Tensor
+    physical_success: Tensor
+    accepted: Tensor
+    failure: Tensor
+    time_limit: Tensor
+    truncation: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    steps: Tensor
+    conditions: dict[str, ConditionResult]
+
+    def measurement(self, name: str) -> Tensor | None:
+        """A condition's ``satisfied`` mask or one of its metrics, by dotted name."""
+        group, _, rest = name.partition(".")
+        condition, _, metric = rest.partition(".")
+        result = self.conditions.get(f"{group}.{condition}")
+        return result and (result.metrics.get(metric) if metric else result.satisfied)
+
+    def cleared(self, rows: Tensor) -> Self:
+        """This outcome with the masked rows as a new episode sees them: valid, and nothing holds."""
+
+        def zeroed(values: Tensor) -> Tensor:
+            return values.masked_fill(rows.view(-1, *[1] * (values.dim() - 1)), 0)
+
+        conditions = {
+            name: ConditionResult(
+                zeroed(result.satisfied), result.valid | rows, {key: zeroed(value) for key, value in result.metrics.items()}
+            )
+            for name, result in self.conditions.items()
+        }
+        masks = {name: zeroed(getattr(self, name)) for name in (*MASKS, "steps")} | {"valid": self.valid | rows}
+        return replace(self, conditions=conditions, **masks)
+
+    def report(self) -> dict[str, Any]:
+        """A copy that belongs to the caller, in the form of ``info["task_outcome"]``."""
+        masks = [getattr(self, name) for name in MASKS]
+        for result in self.conditions.values():
+            masks += (result.satisfied, result.valid)
+        copies = iter(torch.stack(masks).unbind())
+        report: dict[str, Any] = {name: next(copies) for name in MASKS}
+        report["steps"] = self.steps.clone()
+        report["conditions"] = {
+            name: {
+                "satisfied": next(copies),
+                "valid": next(copies),
+                "metrics": {key: value.clone() for key, value in result.metrics.items()},
+            }
+            for name, result in self.conditions.items()
+        }
+        return report
+
+
+class OutcomeRules:
+    """Decides outcomes for conditions named ``group.name``. A group of another name takes no part."""
+
+    def __init__(self, names: Iterable[str], end_on_success: bool = True, ignore_terminations: bool = False) -> None:
+        self._names = list(names)
+        self._success, self._failure, self._truncation = (
+            [name for name in self._names if name.startswith(f"{group}.")]
+            for group in ("success", "failure", "truncation")
+        )
+        self._end_on_success, self._ignore_terminations = end_on_success, ignore_terminations
+        self.causes = ["invalid", *self._failure, *self._truncation, "time_limit", "success"]
+        """Why an episode can end, in order of precedence."""
+
+    def decide(self, conditions: dict[str, ConditionResult], time_limit: Tensor, steps: Tensor, sound: Tensor) -> Outcome:
+        """``sound`` marks the rows whose physics is finite. Conditions are unsatisfied where they are invalid."""
+        deciding = (*self._success, *self._failure, *self._truncation)
+        valid = reduce(Tensor.__and__, (conditions[name].valid for name in deciding), sound)
+        goals = [conditions[name].satisfied for name in self._success]
+        physical_success = reduce(Tensor.__and__, goals) if goals else torch.zeros_like(valid)
+        failure = reduce(Tensor.__or__, (conditions[name].satisfied for name in self._failure), ~valid)
+        truncation = reduce(Tensor.__or__, (conditions[name].satisfied for name in self._truncation), time_limit)
+        return self._conclude(valid, physical_success, failure, time_limit, truncation, steps, conditions, sound)
+
+    def invalidate(self, outcome: Outcome, finite: Tensor, sound: Tensor) -> Outcome:
+        """Fail the rows whose observations or reward are not ``finite``, which is known only after they read it."""
+        valid, failure = outcome.valid & finite, outcome.failure | ~finite
+        limits = (outcome.time_limit, outcome.truncation, outcome.steps)
+        return self._conclude(valid, outcome.physical_success, failure, *limits, outcome.conditions, sound)
+
+    def cause_masks(self, outcome: Outcome) -> list[Tensor]:
+        """One mask for each of ``causes``."""
+        named = [outcome.conditions[name].satisfied for name in (*self._failure, *self._truncation)]
+        return [~outcome.valid, *named, outcome.time_limit, outcome.accepted]
+
+    def blank(self, num_envs: int, device: str) -> Outcome:
+        """The outcome before any step."""
+        never = torch.zeros(num_envs, dtype=torch.bool, device=device)
+        conditions = dict.fromkeys(self._names, ConditionResult(never, ~never))
+        return self.decide(conditions, never, never.long(), ~never)
+
+    def _conclude(
+        self,
+        valid: Tensor,
+        physical_success: Tensor,
+        failure: Tensor,
+        time_limit: Tensor,
+        truncation: Tensor,
+        steps: Tensor,
+        conditions: dict[str, ConditionResult],
+        sound: Tensor,
+    ) -> Outcome:
+        # On masks, a > b is "a and not b" in one operation.
+        accepted = physical_success > (failure | truncation)
+        if self._ignore_terminations:
+            terminated = ~sound
+        else:
+            terminated = accepted | failure if self._end_on_success else failure
+        truncated = truncation > terminated
+        return Outcome(
+            valid, physical_success, accepted, failure, time_limit, truncation, terminated, truncated, steps, conditions
+        )

@@ -1,0 +1,1 @@
+"""The boundary with the simulator: spawning, reading and writing state, and stepping."""

@@ -1,0 +1,68 @@
+"""Defaults that suit the machine: device, rows, threads and workers."""
+
+import os
+from pathlib import Path
+
+import psutil
+
+from rltask.errors import UserError
+
+CPU_ROWS = 512
+GPU_ROWS = 4096
+ROWS_PER_THREAD = 32
+"""With fewer rows, handing work to a thread costs more than it saves."""
+ROWS_PER_WORKER = 64
+MAX_CPU_WORKERS = 8
+WORKER_BYTES = 2 * 2**30
+
+
+def resolve_device(device: str | None) -> str:
+    """``cpu`` or ``cuda:N``. ``auto`` and None take CUDA when it is present."""
+    import torch
+
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if device in (None, "auto"):
+        return "cuda:0" if gpus else "cpu"
+    kind, _, index = str(device).partition(":")
+    if kind == "cpu" and not index:
+        return "cpu"
+    if kind != "cuda" or not (index or "0").isdecimal():
+        raise UserError(f"'{device}' is not a device. Valid: auto, cpu, cuda, cuda:N.")
+    if int(index or 0) >= gpus:
+        raise UserError(f"The device '{device}' is not available: this machine has {gpus} CUDA device(s). Use cpu or auto.")
+    return f"cuda:{int(index or 0)}"
+
+
+def default_rows(device: str) -> int:
+    return CPU_ROWS if device == "cpu" else GPU_ROWS
+
+
+def machine_cores() -> int:
+    """The cores that this process may use, within a container's quota."""
+    cores = len(psutil.Process().cpu_affinity() or [0])
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.is_file() else ("max", "1")
+    return cores if quota == "max" else max(1, min(cores, int(quota) // int(period)))
+
+
+def own_cores() -> int:
+    """This process's share of the cores, when torchrun has started several."""
+    return max(1, machine_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+
+
+def default_physx_threads(rows: int) -> int:
+    """0 runs PhysX on the calling thread."""
+    threads = min(own_cores(), rows // ROWS_PER_THREAD, 16)
+    return threads if threads > 1 else 0
+
+
+def default_workers(device: str, rows: int) -> int:
+    """One per GPU, or on a CPU one per core, since PhysX gains more from processes than from threads."""
+    if device == "cpu":
+        most = min(machine_cores(), MAX_CPU_WORKERS, psutil.virtual_memory().total // WORKER_BYTES)
+    else:
+        import torch
+
+        most = torch.cuda.device_count()
+    most = min(most, rows // ROWS_PER_WORKER)
+    return next((workers for workers in range(most, 1, -1) if rows % workers == 0), 1)

@@ -1,0 +1,104 @@
+"""Spawn functions. This module imports ``pxr``, so configurations name it by string only."""
+
+import math
+from typing import Any
+
+import isaaclab.sim as sim_utils
+from isaaclab.sim.spawners.from_files.from_files import spawn_from_usd_file
+from isaaclab.sim.spawners.shapes.shapes import spawn_geom_from_prim_type
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
+
+from rltask.assets.model import Model
+from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
+
+Vector = tuple[float, float, float] | None
+Quaternion = tuple[float, float, float, float] | None
+
+
+@sim_utils.clone
+def spawn_model(
+    prim_path: str, cfg: ModelCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
+) -> Usd.Prim:
+    """Spawn a robot or an articulated object, converting a URDF on first use."""
+    visuals = cfg.visuals or bool(sim_utils.SimulationContext.instance().resolve_visualizer_types())
+    usd_file = Model(cfg.source, cfg.hand, cfg.mount).usd_file(visuals)
+    root = spawn_from_usd_file(prim_path, str(usd_file), cfg, translation, orientation)
+    _set_base(root, cfg)
+    for prim in Usd.PrimRange(root):
+        if prim.GetName() in cfg.joint_pos and prim.IsA(UsdPhysics.Joint):
+            _prepare_joint(prim, cfg)
+        if prim.GetName() in cfg.sensed_bodies and prim.HasAPI(UsdPhysics.RigidBodyAPI):
+            prim.AddAppliedSchema("PhysxContactReportAPI")
+            prim.CreateAttribute("physxContactReport:threshold", Sdf.ValueTypeNames.Float).Set(0.0)
+    return root
+
+
+def _set_base(root: Usd.Prim, cfg: ModelCfg) -> None:
+    """Fix or free the base, and put the articulation on the top prim, which is right for both."""
+    stage, prims = root.GetStage(), list(Usd.PrimRange(root))
+
+    def holds_a_body(relationship: Usd.Relationship) -> bool:
+        return any(stage.GetPrimAtPath(path).HasAPI(UsdPhysics.RigidBodyAPI) for path in relationship.GetTargets())
+
+    joints = [UsdPhysics.Joint(prim) for prim in prims if prim.IsA(UsdPhysics.Joint)]
+    anchors = [joint for joint in joints if not (holds_a_body(joint.GetBody0Rel()) and holds_a_body(joint.GetBody1Rel()))]
+    if cfg.fix_base and not anchors:
+        children = {path for joint in joints for path in joint.GetBody1Rel().GetTargets()}
+        base = next(prim for prim in prims if prim.HasAPI(UsdPhysics.RigidBodyAPI) and prim.GetPath() not in children)
+        anchor = UsdPhysics.FixedJoint.Define(stage, root.GetPath().AppendChild("base_anchor"))
+        anchor.CreateBody0Rel().SetTargets([root.GetPath()])
+        anchor.CreateBody1Rel().SetTargets([base.GetPath()])
+        offset = UsdGeom.XformCache().ComputeRelativeTransform(base, root)[0].RemoveScaleShear()
+        anchor.CreateLocalPos0Attr(Gf.Vec3f(offset.ExtractTranslation()))
+        anchor.CreateLocalRot0Attr(Gf.Quatf(offset.ExtractRotationQuat()))
+    for anchor in anchors:
+        anchor.GetPrim().SetActive(cfg.fix_base)
+    for prim in prims:
+        if prim and prim.HasAPI(UsdPhysics.ArticulationRootAPI):
+            for schema in ("PhysicsArticulationRootAPI", "NewtonArticulationRootAPI", "PhysxArticulationAPI"):
+                prim.RemoveAppliedSchema(schema)
+    UsdPhysics.ArticulationRootAPI.Apply(root)
+    sim_utils.apply_articulation_root_properties(str(root.GetPath()), cfg.root_props)
+
+
+def _prepare_joint(prim: Usd.Prim, cfg: ModelCfg) -> None:
+    name = prim.GetName()
+    axis, unit = ("angular", 180 / math.pi) if prim.IsA(UsdPhysics.RevoluteJoint) else ("linear", 1.0)
+    UsdPhysics.DriveAPI.Apply(prim, axis).CreateTypeAttr(cfg.drive_type)
+    # PhysX takes its warm-up step from this state. From zero, a joint whose limits exclude zero turns the robot to NaN.
+    prim.AddAppliedSchema(f"PhysicsJointStateAPI:{axis}")
+    for attribute in (f"state:{axis}:physics:position", f"drive:{axis}:physics:targetPosition"):
+        prim.CreateAttribute(attribute, Sdf.ValueTypeNames.Float).Set(cfg.joint_pos[name] * unit)
+
+
+@sim_utils.clone
+def spawn_ground(
+    prim_path: str, cfg: GroundCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
+) -> Usd.Prim:
+    """Spawn an endless plane. Isaac Lab's own ground is downloaded."""
+    attributes = {"axis": "Z", "width": cfg.drawn_size, "length": cfg.drawn_size}
+    return spawn_geom_from_prim_type(prim_path, cfg, "Plane", attributes, translation, orientation)
+
+
+@sim_utils.clone
+def spawn_mesh_file(
+    prim_path: str, cfg: MeshFileCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
+) -> Usd.Prim:
+    """Spawn a rigid object from a mesh file."""
+    import trimesh
+
+    mesh = trimesh.load_mesh(cfg.path).apply_scale(cfg.scale)
+    attributes = {
+        "points": mesh.vertices,
+        "faceVertexIndices": mesh.faces.flatten(),
+        "faceVertexCounts": [3] * len(mesh.faces),
+        "extent": [Gf.Vec3f(*corner) for corner in mesh.bounds.tolist()],
+        "subdivisionScheme": UsdGeom.Tokens.none,
+    }
+
+    def approximate(path: str, stage: Usd.Stage) -> None:
+        UsdPhysics.MeshCollisionAPI.Apply(stage.GetPrimAtPath(path)).CreateApproximationAttr(cfg.approximation)
+
+    return spawn_geom_from_prim_type(
+        prim_path, cfg, "Mesh", attributes, translation, orientation, geometry_schema_func=approximate
+    )

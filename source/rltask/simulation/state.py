@@ -1,0 +1,184 @@
+"""``env.state``: what terms read and write, in each row's own frame."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from isaaclab.managers import SceneEntityCfg
+from torch import Tensor
+
+from rltask.assets.transforms import transform
+from rltask.declaration.attributes import Material
+from rltask.declaration.scene import Scene
+from rltask.errors import UserError, suggest
+from rltask.simulation import contacts
+from rltask.simulation.entity import EntityCfg, entity_key
+from rltask.simulation.frames import FixedFrame
+from rltask.simulation.joints import JointState
+from rltask.simulation.store import StateStore
+
+Entity = SceneEntityCfg | str
+
+
+class SceneState(JointState):
+    """Positions are from the row's origin and quaternions are xyzw. Treat what it returns as read-only.
+
+    An entity is a ``SceneEntityCfg`` or a uid. Within a step, each quantity is read from the simulator once.
+    """
+
+    def __init__(self, env: Any, layout: Scene, store: StateStore) -> None:
+        super().__init__(env, layout, store)
+        self._own_frame = FixedFrame(transform().tolist(), env.device)
+        self._frame = functools.cache(self._find_frame)
+        self._columns = functools.cache(self._find_columns)
+        self._constant = functools.lru_cache(maxsize=4096)(self._make_constant)
+        self.declared_pose = functools.cache(self._find_declared_pose)
+        self.tcp = functools.cache(self._find_tcp)
+        self.links_of = functools.cache(self._find_links)
+        objects = layout.objects
+        self._movable = [*layout.jointed, *(uid for uid in objects if objects[uid].body_type != "static")]
+        self._free = [uid for uid, entity in layout.jointed.items() if not entity.fix_base]
+        self._free += [uid for uid in objects if objects[uid].body_type == "dynamic"]
+
+    def constant(self, values: Sequence[float]) -> Tensor:
+        """These numbers on the device, without a transfer on every step."""
+        return self._constant(tuple(values))
+
+    def pose(self, entity: Entity) -> Tensor:
+        """``(num_envs, 7)``: xyz and a quaternion."""
+        uid, frame = key = entity_key(entity)
+        if frame is None:
+            return self._body_pose(uid, None)
+        body, fixed = self._frame(*key)
+        return self._store.remember(
+            ("pose", *key), lambda: torch.cat([self.position(entity), fixed.quaternion(self._body_pose(uid, body))], dim=1)
+        )
+
+    def position(self, entity: Entity) -> Tensor:
+        """``(num_envs, 3)``."""
+        uid, _ = key = entity_key(entity)
+        body, fixed = self._frame(*key)
+        return self._store.remember(
+            ("position", *key),
+            lambda: self._body_pose(uid, body)[:, :3] if fixed.is_at_origin else self.transform(entity)[:, :3, 3],
+        )
+
+    def transform(self, entity: Entity) -> Tensor:
+        """``(num_envs, 4, 4)``."""
+        uid, _ = key = entity_key(entity)
+        body, fixed = self._frame(*key)
+        return self._store.remember(("transform", *key), lambda: fixed.transform(self._body_pose(uid, body)))
+
+    def velocity(self, entity: Entity) -> Tensor:
+        """``(num_envs, 6)``, linear then angular: of an object's centre of mass, or of a link's origin."""
+        uid, _ = key = entity_key(entity)
+        body, _ = self._frame(*key)
+        if body is None:
+            return self._store.read(uid, "velocity") if uid in self._free else self._zeros(6)
+        return self._at_frame(entity, self._store.read(uid, "link_velocity")[:, body].unsqueeze(2)).squeeze(2)
+
+    def jacobian(self, frame: SceneEntityCfg, joints: SceneEntityCfg) -> Tensor:
+        """``(num_envs, 6, joints)``: a link's linear and angular velocity per unit of joint velocity."""
+        body, _ = self._frame(*entity_key(frame))
+        full = self._store.read(frame.name, "link_jacobian")
+        # Isaac Lab leaves out a fixed base's row, and puts a free base's six columns first.
+        of_body = full[:, body, :, 6:] if frame.name in self._free else full[:, (body or 0) - 1]
+        return self._at_frame(frame, of_body[:, :, joints.joint_ids])
+
+    def mass(self, entity: Entity) -> Tensor:
+        """``(num_envs,)``, in kilograms."""
+        return self._scene[entity_key(entity)[0]].data.body_mass.torch.to(self._env.device).flatten(1).sum(1)
+
+    def contact_forces(self, entity: SceneEntityCfg, other: SceneEntityCfg) -> Tensor:
+        """``(num_envs, entity's bodies, other's bodies, 3)``: normal forces on the entity, in the last substep."""
+        columns = self._columns(entity.name, other.name, tuple(other.body_names or ()))
+        bodies = entity.body_names or contacts.bodies_of(self._layout, entity.name)
+        forces = [self._store.remember(("contacts", entity.name, b), lambda b=b: self._sensed(entity.name, b)) for b in bodies]
+        return torch.cat(forces, dim=1).index_select(2, columns)
+
+    def declared_material(self, uid: str) -> Material:
+        if uid in self._layout.jointed:
+            return self._layout.jointed[uid].material_props or Material()
+        return self._layout.objects[uid].attrs.material_props
+
+    def place(self, uid: str, env_ids: Tensor, pose: Tensor) -> None:
+        """Set the pose of an object or a base, and stop it."""
+        self._store.write(uid, "pose", env_ids, pose)
+        if uid in self._free:
+            self.set_velocity(uid, env_ids, pose.new_zeros(len(pose), 6))
+
+    def set_velocity(self, uid: str, env_ids: Tensor, velocity: Tensor) -> None:
+        self._store.write(uid, "velocity", env_ids, velocity)
+
+    def restore(self, env_ids: Tensor) -> None:
+        """Put these rows as the file declares them, at rest."""
+        for uid in self._movable:
+            self.place(uid, env_ids, self.declared_pose(uid)[env_ids])
+        for uid in self._layout.jointed:
+            self.restore_joints(uid, env_ids)
+
+    def physics(self) -> dict[str, Tensor]:
+        """Everything that physics integrates, by a name for messages."""
+        quantities = [(uid, quantity) for uid in self._free for quantity in ("pose", "velocity")]
+        quantities += [(uid, quantity) for uid in self._layout.jointed for quantity in ("joint_pos", "joint_vel")]
+        return {f"{uid}.{quantity}": self._store.read(uid, quantity) for uid, quantity in quantities}
+
+    def _body_pose(self, uid: str, body: int | None) -> Tensor:
+        if body is not None:
+            return self._store.body_pose(uid, body)
+        return self._store.read(uid, "pose") if uid in self._movable else self.declared_pose(uid)
+
+    def _at_frame(self, entity: Entity, twists: Tensor) -> Tensor:
+        """Moves ``(num_envs, 6, n)`` twists from a body's origin to a frame on it."""
+        uid, _ = key = entity_key(entity)
+        arm = self.position(entity) - self._body_pose(uid, self._frame(*key)[0])[:, :3]
+        linear, angular = twists[:, :3], twists[:, 3:]
+        return torch.cat([linear + torch.linalg.cross(angular, arm.unsqueeze(2), dim=1), angular], dim=1)
+
+    def _sensed(self, uid: str, body: str) -> Tensor:
+        sensor = self._scene.sensors.get(contacts.sensor_name(uid, body))
+        if sensor is None:
+            raise UserError(f"The contacts of '{uid}' are not measured. Annotate the parameter as rltask.Sensed.")
+        # After a reset, PhysX still reports the contacts of the episode before.
+        return sensor.data.normal_force_matrix_w.torch.masked_fill(self._env.episode_step.view(-1, 1, 1, 1) == 0, 0.0)
+
+    def _zeros(self, width: int) -> Tensor:
+        return torch.zeros(self._env.num_envs, width, device=self._env.device)
+
+    def _make_constant(self, values: tuple[float, ...]) -> Tensor:
+        with torch.inference_mode(False):
+            return torch.tensor(values, dtype=torch.float32).to(self._env.device, non_blocking=True)
+
+    def _find_frame(self, uid: str, frame: str | None) -> tuple[int | None, FixedFrame]:
+        entities = [*self._layout.jointed, *self._layout.objects]
+        if uid not in entities:
+            raise UserError(f"There is no entity '{uid}'. {suggest(uid, entities)}")
+        if frame is None or uid in self._layout.objects:
+            return None, self._own_frame
+        link = self._layout.jointed[uid].frames[frame]
+        return self._scene[uid].body_names.index(link.body), FixedFrame(link.offset, self._env.device)
+
+    def _find_columns(self, uid: str, other: str, bodies: tuple[str, ...]) -> Tensor:
+        partners = enumerate(contacts.partners(self._layout, uid))
+        columns = [index for index, (owner, body) in partners if owner == other and (not bodies or body in bodies)]
+        return torch.tensor(columns, device=self._env.device)
+
+    def _find_declared_pose(self, uid: str) -> Tensor:
+        if uid in self._movable:
+            return self._scene[uid].data.default_root_pose.torch
+        start = getattr(self._scene.cfg, uid).init_state
+        return self.constant([*start.pos, *start.rot]).expand(self._env.num_envs, 7)
+
+    def _find_tcp(self, part_name: str | None = None) -> EntityCfg:
+        """The entity that stands for a part's tool centre point."""
+        robot = self._layout.robot
+        return EntityCfg(name=robot.uid, frame=f"tcp/{part_name or robot.default_part}")
+
+    def _find_links(self, part_name: str) -> EntityCfg:
+        """The entity that stands for the bodies which a part's joints move."""
+        robot = self._layout.robot
+        if part_name not in robot.parts:
+            raise UserError(f"The robot has no part '{part_name}'. {suggest(part_name, robot.parts)}")
+        joints = [joint for joint in robot.description.joints if joint.name in robot.parts[part_name]]
+        return EntityCfg(name=robot.uid, body_names=[joint.child for joint in joints])

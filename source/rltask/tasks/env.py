@@ -1,0 +1,363 @@
+"""The one environment class of all declared tasks."""
+
+import contextlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from isaaclab.envs import ManagerBasedRLEnv
+from isaaclab.managers import ActionManager, CommandManager, CurriculumManager, RecorderManager
+from isaaclab.utils.math import combine_frame_transforms
+from torch import Tensor
+
+from rltask.assembly.env_cfg import TaskEnvCfg
+from rltask.assembly.physics import size_gpu_buffers
+from rltask.declaration.scene import Scene
+from rltask.errors import UserError, suggest
+from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, is_builtin, term_functions
+from rltask.managers.conditions import ConditionManager
+from rltask.managers.events import StepEventManager, to_device
+from rltask.managers.observations import EntryObservationManager
+from rltask.managers.rewards import SumRewardManager
+from rltask.managers.targets import Targets
+from rltask.managers.terminations import OutcomeTerminationManager
+from rltask.outcome.aggregate import Outcome, OutcomeRules
+from rltask.outcome.episodes import Endings, EpisodeCounter
+from rltask.outcome.faults import FaultLog
+from rltask.outcome.result import finite_rows
+from rltask.simulation import machine
+from rltask.simulation.state import SceneState
+from rltask.simulation.stock_io import StockIO
+from rltask.simulation.store import StateStore
+from rltask.simulation.workarounds import physx_threads
+from rltask.tasks.listener import Listener
+from rltask.tasks.run_options import prepare_cfg
+
+Observations = dict[str, Tensor]
+
+
+class TaskEnv(ManagerBasedRLEnv):
+    """Steps as: action, physics, interval events, conditions, rewards, outcome, reset of ended rows, observations."""
+
+    cfg: TaskEnvCfg  # pyright: ignore[reportIncompatibleVariableOverride]
+
+    def __init__(
+        self,
+        cfg: TaskEnvCfg | None = None,
+        render_mode: str | None = None,
+        *,
+        num_envs: int | None = None,
+        device: str | None = None,
+        seed: int | None = None,
+        **registered: Any,
+    ) -> None:
+        cfg = prepare_cfg(cfg, num_envs, device, seed, **registered)
+        assert cfg is not None
+        declared = json.loads(cfg.deployment)
+        self.layout = Scene.model_validate({key: declared[key] for key in Scene.model_fields})
+        self.extensions: dict[str, Any] = declared["env"]["extensions"]
+        self.listeners: list[Listener] = []
+        self.faults = FaultLog()
+        self.endings: Endings | None = None
+        """The episodes that the last step ended."""
+        self._has_reset = False
+        bodies = sum(len(entity.description.body_paths) for entity in self.layout.jointed.values())
+        size_gpu_buffers(cfg.sim.physics, cfg.scene.num_envs * (bodies + len(self.layout.objects)))
+        super().__init__(cfg, render_mode)
+
+    @property
+    def max_episode_length(self) -> int:
+        """Rounded, since Isaac Lab's ceiling gains a step for some counts."""
+        return round(self.max_episode_length_s / self.step_dt)
+
+    @property
+    def outcome(self) -> Outcome:
+        """The live outcome, for terms. A row that was just reset sees it cleared. Callers use :meth:`evaluate`."""
+        if self._fresh_rows is None:
+            return self._outcome
+        fresh = self._fresh_rows
+        return self.store.remember("cleared outcome", lambda: self._outcome.cleared(fresh))
+
+    def evaluate(self) -> dict[str, Any]:
+        """The last step's ``task_outcome``. It measures nothing."""
+        self._require_rl_task()
+        return self.outcome.report()
+
+    def is_task_success(self) -> Tensor:
+        """The last step's ``accepted``. It measures nothing."""
+        self._require_rl_task()
+        return self.outcome.accepted.clone()
+
+    def measurement(self, name: str) -> Tensor:
+        """A condition's mask or a metric of this step, such as ``success.goal`` or ``success.goal.distance``."""
+        value = self.outcome.measurement(name)
+        if value is None and not self._has_measured:
+            return torch.zeros_like(self.reset_buf)
+        if value is None:
+            known = [f"{owner}.{key}" for owner, result in self.outcome.conditions.items() for key in result.metrics]
+            raise UserError(f"Nothing measures '{name}'. {suggest(name, [*self.outcome.conditions, *known])}")
+        return value
+
+    def row_ids(self, env_ids: Any) -> Tensor:
+        """Any selection of rows as a tensor of their indices. None selects all."""
+        every = torch.arange(self.num_envs, device=self.device)
+        if env_ids is None or isinstance(env_ids, slice):
+            return every[env_ids or slice(None)]
+        selection = torch.as_tensor(env_ids, device=self.device).reshape(-1)
+        ids = selection.nonzero()[:, 0] if selection.dtype == torch.bool else selection.long()
+        if ((ids < 0) | (ids >= self.num_envs)).any():
+            raise UserError(f"env_ids must lie from 0 to {self.num_envs - 1}, not {ids.tolist()}.")
+        return ids.unique()
+
+    def reset(  # pyright: ignore[reportIncompatibleMethodOverride]
+        self, env_ids: Any = None, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Start new episodes in all rows, or in ``env_ids``."""
+        return self._reset_rows(self.row_ids(env_ids), seed, None)
+
+    def reset_to(  # pyright: ignore[reportIncompatibleMethodOverride]
+        self, state: Any, env_ids: Any = None, seed: int | None = None, is_relative: bool = False
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Reset, then put the scene in a state from ``scene.get_state``. Targets are sampled anew."""
+        ids = self.row_ids(env_ids) if env_ids is None or isinstance(env_ids, slice) else torch.as_tensor(env_ids).long()
+
+        def restore() -> None:
+            self.store.forget()
+            self.scene.reset_to(state, ids, is_relative=is_relative)  # pyright: ignore[reportArgumentType]
+
+        return self._reset_rows(ids.to(self.device), seed, restore)
+
+    def step(self, action: Tensor) -> tuple[Observations, Tensor, Tensor, Tensor, dict[str, Any]]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        action = self._checked(action)
+        with self.store.caching():
+            self.action_manager.process_action(action.nan_to_num(0.0, 0.0, 0.0))
+            self._run_physics()
+            reward, endings, bad_action = self._measure(action)
+            terminated, truncated = self._outcome.terminated.clone(), self._outcome.truncated.clone()
+            self.extras = self._info()
+            for listener in self.listeners:
+                listener.after_outcome(reward, endings)
+            if self.recorder_manager.active_terms or (self.cfg.compute_final_obs and len(endings.rows)):
+                self.obs_buf = self._observe(update_history=False)
+                self.extras["final_obs"] = self.obs_buf
+                self.recorder_manager.record_post_step()
+            observations = self._continue_after(endings)
+        if bad_action.any():
+            rows = np.flatnonzero(bad_action).tolist()
+            raise UserError(f"The action is NaN or infinite in row(s) {rows[:10]}. The step took 0 in its place.")
+        return observations, reward.clone(), terminated, truncated, self.extras
+
+    def _init_sim(self) -> None:
+        # Isaac Lab would build the events before physics starts, but they use env.state. So load_managers builds them.
+        self._events, self.cfg.events = self.cfg.events, {}
+        threads = self.cfg.physx_threads
+        threads = machine.default_physx_threads(self.cfg.scene.num_envs) if threads is None else threads
+        with physx_threads(threads) if self._is_on_ovphysx() else contextlib.nullcontext():
+            super()._init_sim()
+
+    def load_managers(self) -> None:
+        cfg, task = self.cfg, self.cfg.rl_task or RLTaskCfg()
+        cfg.events = self._events
+        self.episode_step = torch.zeros_like(self.episode_length_buf)
+        """Each row's steps so far. ``episode_length_buf`` is ahead of it where training staggers the rows."""
+        self.targets = Targets(cfg.targets_read, self.num_envs, self.episode_step.device)
+        self.store = StateStore(self._make_io(), self.scene.env_origins)
+        self.state = SceneState(self, self.layout, self.store)
+        self.state.restore(self.row_ids(None))
+        self._rules = OutcomeRules(task.named_conditions(), task.end_on_success, cfg.ignore_terminations)
+        self._episodes = EpisodeCounter(self.num_envs, self._rules.causes)
+        self._outcome = self._rules.blank(self.num_envs, self.device)
+        self._fresh_rows: Tensor | None = None
+        self._has_measured = False
+        self._has_own_events = not all(map(is_builtin, term_functions(cfg.events)))
+        self._has_other_rewards = not all(map(is_builtin, term_functions([cfg.rewards, cfg.observations])))
+
+        self.event_manager: StepEventManager = StepEventManager(cfg.events, self)  # pyright: ignore
+        self.command_manager = CommandManager(cfg.commands, self)
+        self.recorder_manager = RecorderManager(cfg.recorders, self)
+        self.action_manager = ActionManager(cfg.actions, self)
+        self.condition_manager = ConditionManager(task.named_conditions(), self)
+        self.termination_manager = OutcomeTerminationManager(cfg.terminations, self)
+        self.observation_manager: EntryObservationManager = EntryObservationManager(cfg.observations, self)  # pyright: ignore
+        self.reward_manager: SumRewardManager = SumRewardManager(cfg.rewards, self)  # pyright: ignore
+        self.curriculum_manager = CurriculumManager(cfg.curriculum, self)
+        self._configure_gym_env_spaces()
+        self.event_manager.apply("startup")
+
+    def _is_on_ovphysx(self) -> bool:
+        return self.sim.physics_manager.__name__ == "OvPhysxManager"
+
+    def _make_io(self) -> StockIO:
+        cfg = self.cfg
+        holds_targets = all(isinstance(term, HeldActionCfg) for term in vars(cfg.actions).values())
+        watches_substeps = self.sim.is_rendering or any(term_functions(cfg.recorders))
+        if not (cfg.fast_path and self._is_on_ovphysx() and holds_targets) or watches_substeps:
+            return StockIO(self)
+        from rltask.simulation.direct_io import DirectIO
+
+        managed = [cfg.actions, cfg.observations, cfg.rewards, cfg.events, cfg.commands, cfg.curriculum, cfg.rl_task]
+        return DirectIO(self, serves_other_terms=not all(map(is_builtin, term_functions(managed))))
+
+    def _require_rl_task(self) -> None:
+        if self.cfg.rl_task is None:
+            raise UserError("This task has no `rl_task` block, so it measures no outcome.")
+
+    def _checked(self, action: Any) -> Tensor:
+        if self._is_closed or not self._has_reset:
+            raise gym.error.ResetNeeded("The environment is closed." if self._is_closed else "Call reset() before step().")
+        action = torch.as_tensor(action, dtype=torch.float32, device=self.device).detach()
+        if action.shape != (expected := (self.num_envs, self.action_manager.total_action_dim)):
+            raise UserError(f"The action has shape {tuple(action.shape)}, not (num_envs, actions) = {expected}.")
+        return action
+
+    def _run_physics(self) -> None:
+        self.recorder_manager.record_pre_step()
+        self.store.forget()
+        self.store.io.advance()
+        self.episode_length_buf += 1
+        self.episode_step += 1
+        self.common_step_counter += 1
+        self._episodes.advance()
+        for listener in self.listeners:
+            listener.before_interval_events()
+        touched = self.event_manager.run_due(self._episodes.steps)
+        for listener in self.listeners:
+            listener.after_interval_events(touched)
+
+    def _measure(self, action: Tensor) -> tuple[Tensor, Endings, np.ndarray]:
+        """Decide the step's outcome and reward. The one copy to the host says which rows ended."""
+        physics = self.state.physics()
+        sound = finite_rows(torch.cat(list(physics.values()), dim=1))
+        steps = self.episode_length_buf.clone()
+        self._outcome = self._rules.decide(self.condition_manager.compute(), steps >= self.max_episode_length, steps, sound)
+        self._has_measured = True
+        if self._has_other_rewards:
+            # Such a term may read the termination manager.
+            self.termination_manager.compute()
+        rewards, entries = self.reward_manager.measure(), self.observation_manager.entries()
+        measured = torch.cat([rewards, *entries.values()], dim=1)
+        finite = finite_rows(measured) & sound
+        outcome = self._outcome = self._rules.invalidate(self._outcome, finite, sound)
+        self.reward_buf = self.reward_manager.pay(finite)
+        self.reset_buf = self.termination_manager.compute()
+        self.reset_terminated, self.reset_time_outs = self.termination_manager.terminated, self.termination_manager.time_outs
+
+        masks = [outcome.accepted, outcome.physical_success, outcome.failure, self.reset_buf, steps == self.episode_step]
+        status = torch.stack([*masks, *self._rules.cause_masks(outcome), finite_rows(action)]).cpu().numpy()
+        if status[len(masks)].any():
+            widths = {f"reward '{name}'": 1 for name in self.reward_manager.active_terms}
+            widths |= {f"observation '{name}'": value.shape[1] for name, value in entries.items()}
+            self.faults.note(physics, outcome.conditions, dict(zip(widths, measured.split(list(widths.values()), 1), strict=True)))
+        self.endings = self._episodes.collect(status[:-1])
+        return self.reward_buf, self.endings, ~status[-1]
+
+    def _continue_after(self, endings: Endings) -> Observations:
+        """Reset the ended rows, and observe."""
+        rows, fresh = endings.rows, self.reset_buf
+        self.extras["log"] = endings.log(has_success=self.cfg.rl_task is not None)
+        if self.sim.consume_reset_request():
+            rows, fresh = np.arange(self.num_envs), torch.ones_like(fresh)
+        if len(rows):
+            self.extras["log"] |= self._restart(to_device(rows, self.device), rows, fresh, None)
+        if self.command_manager.active_terms:
+            self.command_manager.compute(dt=self.step_dt)
+            self._copy_commands_to_targets()
+        for recorder in self.video_recorders:
+            recorder.step()
+        try:
+            return self._begin(rows)
+        finally:
+            self._fresh_rows = None
+
+    def _reset_rows(
+        self, env_ids: Tensor, seed: int | None, restore: Callable[[], None] | None
+    ) -> tuple[Observations, dict[str, Any]]:
+        if not self._has_reset and len(env_ids) < self.num_envs:
+            raise UserError("The first reset must be of all rows.")
+        if seed is not None:
+            self.seed(seed)
+        rows = env_ids.cpu().numpy()
+        with self.store.caching():
+            if len(rows):
+                self._restart(env_ids, rows, torch.zeros_like(self.reset_buf).index_fill_(0, env_ids, True), restore)
+            self._outcome, self._fresh_rows, self.endings = self.outcome, None, None
+            self.targets.check(env_ids)
+            self.termination_manager.compute()
+            self.sim.forward()
+            observations = self._begin(rows)
+        self._has_reset = True
+        self.extras = self._info() | {"log": {}}
+        return observations, self.extras
+
+    def _restart(self, env_ids: Tensor, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None) -> dict[str, Any]:
+        """Begin new episodes. Returns the managers' logs."""
+        self.recorder_manager.record_pre_reset(env_ids)
+        self.curriculum_manager.compute(env_ids=env_ids)
+        self.store.io.reset_buffers(env_ids)
+        self.state.restore(env_ids)
+        self.event_manager.run("reset", env_ids)
+        log = self.command_manager.reset(env_ids)
+        self._copy_commands_to_targets()
+        if restore is not None:
+            restore()
+        for listener in self.listeners:
+            listener.after_reset_events(env_ids)
+        self.store.flush()
+        if self._has_own_events:
+            # A built-in event cannot store a bad target, and this check waits for the device.
+            self.targets.check(env_ids)
+        self.episode_length_buf.index_fill_(0, env_ids, 0)
+        self.episode_step.index_fill_(0, env_ids, 0)
+        self._episodes.restart(rows)
+        self._fresh_rows = mask
+        self.store.forget_derived()
+        for manager in (
+            self.observation_manager,
+            self.action_manager,
+            self.reward_manager,
+            self.curriculum_manager,
+            self.event_manager,
+            self.condition_manager,
+            self.recorder_manager,
+        ):
+            log |= manager.reset(env_ids)  # pyright: ignore[reportArgumentType]
+        self.recorder_manager.record_post_reset(env_ids)
+        return log
+
+    def _begin(self, rows: np.ndarray) -> Observations:
+        """Observe, with ``rows`` at the start of an episode."""
+        self.obs_buf = self._observe(update_history=True)  # pyright: ignore[reportAttributeAccessIssue]
+        for listener in self.listeners if len(rows) else ():
+            listener.after_reset(rows)
+        return {group: values.clone() for group, values in self.obs_buf.items()}  # pyright: ignore
+
+    def _observe(self, update_history: bool) -> Observations:
+        # An invalid row that does not end, or noise on it, must not reach the policy.
+        groups: Any = self.observation_manager.compute(update_history=update_history)
+        return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
+
+    def _copy_commands_to_targets(self) -> None:
+        """A pose command, which is in the robot's base frame, is also the target of its name."""
+        for name in self.command_manager.active_terms:
+            if name in self.targets:
+                command, base = self.command_manager.get_command(name), self.state.pose(self.layout.robot.uid)
+                if command.shape[1] != 7:
+                    raise UserError(f"The command '{name}' is not a pose, so no term can read it as a target.")
+                pose = combine_frame_transforms(base[:, :3], base[:, 3:], command[:, :3], command[:, 3:])
+                self.targets[name].copy_(torch.cat(pose, dim=1))
+            self.store.forget_derived()
+
+    def _info(self) -> dict[str, Any]:
+        if self.cfg.rl_task is None:
+            return {}
+        report = self._outcome.report()
+        conditions = report["conditions"].items()
+        return {
+            "task_outcome": report,
+            "success": report["accepted"],
+            "fail": report["failure"],
+            "metrics": {f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()},
+        }

@@ -1,0 +1,49 @@
+"""The factories that Isaac Lab's scripts look up as ``env_cfg(ID)`` and ``agent_cfg(ID)``."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from rltask.tasks import registry
+from rltask.tasks.task import DeclaredTask
+
+REFERENCE = "PushCubeConfiguredRL-v1"
+
+
+def __getattr__(name: str) -> Callable[[], Any]:
+    match = re.fullmatch(r"(env_cfg|agent_cfg)\((.+)\)", name)
+    if match is None:
+        raise AttributeError(name)
+    return lambda: (_env_cfg if match[1] == "env_cfg" else _agent_cfg)(match[2])
+
+
+def reference_task() -> DeclaredTask:
+    """The shipped task that the baseline repeats in Python, whatever now holds its id."""
+    return registry.read_task(registry.CONFIG / "tasks" / "push_cube_configured" / "env.yaml")
+
+
+def _env_cfg(task_id: str) -> Any:
+    from isaaclab.physics import PhysxAutoCfg
+    from isaaclab_tasks.utils.hydra import preset
+
+    if task_id == registry.BASELINE:
+        from rltask.tasks.baseline.cfg import push_cube_cfg
+
+        cfg = push_cube_cfg()
+    else:
+        cfg = registry.find(task_id).env_cfg()
+    if isinstance(auto := cfg.sim.physics, PhysxAutoCfg):
+        cfg.sim.physics = preset(default=auto, physx=auto, ovphysx=auto.ovphysx, isaacsim_physx=auto.isaacsim_physx)  # pyright: ignore[reportAttributeAccessIssue]
+    return cfg
+
+
+def _agent_cfg(task_id: str) -> Any:
+    from rltask.assembly.runner import runner_cfg, runner_settings
+    from rltask.simulation.machine import resolve_device
+
+    task = reference_task() if task_id == registry.BASELINE else registry.find(task_id)
+    assert isinstance(task, DeclaredTask)
+    agent, groups = task.agent(), [term.group for term in task.deployment.env.observations.values()]
+    seed = task.deployment.seed if agent.seed is None else agent.seed
+    agent = agent.model_copy(update={"seed": seed})
+    return runner_cfg(runner_settings(agent, task_id, list(groups), resolve_device(agent.device)))

@@ -1,0 +1,139 @@
+"""Which task each Gym id stands for, in this process."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from pydantic import TypeAdapter, ValidationError
+
+from rltask.declaration.deployment import first_difference
+from rltask.declaration.documents import Place, Table, from_python, read_document
+from rltask.declaration.fields import Identifier
+from rltask.declaration.loader import load_deployment
+from rltask.errors import UserError, suggest
+from rltask.mdp.table import TermTable
+from rltask.mdp.user_modules import ModuleSource
+from rltask.tasks.task import DeclaredTask, PythonTask, Task
+
+logger = logging.getLogger(__name__)
+
+_PACKAGE = Path(__file__).parents[1]
+CONFIG = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parents[1] / "config"
+"""The shipped files: inside the package in a wheel, and at the top of a checkout."""
+BASELINE = "PushCubeRL"
+SUFFIXES = (".yaml", ".yml", ".json")
+ENV_CLASS = "rltask.tasks.env:TaskEnv"
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+defaults: dict[str, Path] = {}
+"""Shipped tasks and those on ``RLTASK_PATH``. Each is read in full only when it is used."""
+_explicit: dict[str, DeclaredTask] = {}
+
+
+def read_task(source: Source, overrides: Sequence[str] = (), modules: Iterable[ModuleSource] = ()) -> DeclaredTask:
+    """Check a deployment, without registering it."""
+    terms = TermTable(modules)
+    if isinstance(source, Mapping):
+        document = source if isinstance(source, Table) else from_python(source, Place("the mapping"))
+        return DeclaredTask(load_deployment(document, terms, overrides), terms)
+    return DeclaredTask(load_deployment(read_document(Path(source)), terms, overrides), terms, Path(source).absolute())
+
+
+def register(task: DeclaredTask) -> None:
+    """An explicit load. It replaces a default, and must agree with an earlier explicit load."""
+    if earlier := _explicit.get(task.id):
+        if difference := first_difference(earlier.deployment.declaration(), task.deployment.declaration()):
+            raise UserError(
+                f"'{task.id}' is already registered as a different task. First difference: {difference}. "
+                "Give one of them another id."
+            )
+        if task.id in gym.registry:
+            return
+    _register_with_gym(task.id)
+    _explicit[task.id] = task
+
+
+def find(task_id: str, overrides: Sequence[str] = ()) -> Task:
+    """The task with this id. Overrides apply to a copy, which is not registered."""
+    if task_id in _explicit:
+        task = _explicit[task_id]
+        if not overrides:
+            return task
+        document = from_python(task.deployment.resolved(), Place(task_id))
+        return DeclaredTask(load_deployment(document, task.terms, overrides), task.terms, task.file)
+    if task_id in defaults:
+        return read_task(defaults[task_id], overrides)
+    if task_id not in gym.registry:
+        _import_python_tasks()
+    if task_id not in gym.registry or "env_cfg_entry_point" not in gym.registry[task_id].kwargs:
+        raise UserError(f"'{task_id}' is not a file, a run folder or a task id. {suggest(task_id, ids())}")
+    if overrides:
+        raise UserError(f"{task_id} is written in Python, so only `agent.` overrides apply to it, not '{overrides[0]}'.")
+    return PythonTask(task_id)
+
+
+def ids() -> list[str]:
+    return list(dict.fromkeys([*defaults, *_explicit, BASELINE]))
+
+
+def register_defaults() -> None:
+    """Never raises for a file, since Isaac Lab imports this for every task of every package."""
+    _register_with_gym(BASELINE, "rltask.tasks.baseline.env:make")
+    own = [Path(entry).expanduser() for entry in os.environ.get("RLTASK_PATH", "").split(os.pathsep) if entry]
+    shipped = sorted(CONFIG.glob("tasks/*/*.yaml"))
+    for path in (*shipped, *(file for entry in own for file in _files(entry))):
+        try:
+            if (task_id := read_document(path).get("id")) is None:
+                continue
+            TypeAdapter(Identifier).validate_python(task_id)
+            if defaults.get(task_id, path) not in (path, *shipped):
+                raise UserError(f"{defaults[task_id]} already has the id '{task_id}'.")
+            _register_with_gym(task_id)
+            defaults[task_id] = path
+        except (UserError, ValidationError) as error:
+            reason = "its id is not valid." if isinstance(error, ValidationError) else error
+            logger.warning("rltask skips %s: %s", path, reason)
+
+
+def _files(entry: Path) -> Iterator[Path]:
+    if not entry.is_dir():
+        yield entry.absolute()
+    for folder, folders, names in entry.absolute().walk():
+        # A run folder holds a copy of its task, which is not a second task.
+        is_run = "run.json" in names
+        folders[:] = [] if is_run else sorted(name for name in folders if not name.startswith("."))
+        yield from (folder / name for name in sorted(names) if name.endswith(SUFFIXES) and not is_run)
+
+
+def _import_python_tasks() -> None:
+    import isaaclab_tasks  # noqa: F401
+    from isaaclab.cli import load_external_tasks
+
+    load_external_tasks()
+
+
+def _register_with_gym(task_id: str, entry_point: str = ENV_CLASS) -> None:
+    if (spec := gym.registry.get(task_id)) is not None:
+        if spec.entry_point != entry_point:
+            raise UserError(f"The id '{task_id}' is already registered, by {spec.entry_point}. Choose another id.")
+        return
+    try:
+        gym.register(
+            task_id,
+            entry_point=entry_point,
+            disable_env_checker=True,
+            # Without wrappers, gym.make returns the environment itself, with its targets and queries.
+            order_enforce=False,
+            kwargs={
+                "task_id": task_id,
+                "env_cfg_entry_point": f"rltask.tasks.factories:env_cfg({task_id})",
+                "rsl_rl_cfg_entry_point": f"rltask.tasks.factories:agent_cfg({task_id})",
+                "default_agent": "rsl_rl",
+            },
+        )
+    except gym.error.Error as error:
+        raise UserError(f"Gymnasium refuses the id '{task_id}': {error}") from None
