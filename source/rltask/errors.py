@@ -9,6 +9,10 @@ class UserError(ValueError):
     """A mistake in a file, an argument or a user's term."""
 
 
+class WorkerError(RuntimeError):
+    """A process of a training or benchmark has died."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One mistake, and where it is."""

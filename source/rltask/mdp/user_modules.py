@@ -36,6 +36,15 @@ def import_modules(sources: Iterable[ModuleSource]) -> list[ModuleType]:
     return [source if isinstance(source, ModuleType) else _import(os.fspath(source)) for source in sources]
 
 
+def blame_user_term(error: BaseException) -> str | None:
+    """A one-line account of an error that passed through a user's term, with its file and line."""
+    files = {getattr(module, "__file__", None) for module in user_modules()}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
+    if not frames:
+        return None
+    return f"{frames[-1].filename}:{frames[-1].lineno}: in {frames[-1].name}: {type(error).__name__}: {error}"
+
+
 @cache
 def _installed() -> list[str]:
     return [entry.module for entry in entry_points(group="rltask.terms")]

@@ -56,7 +56,7 @@ def default_physx_threads(rows: int) -> int:
     return threads if threads > 1 else 0
 
 
-def default_workers(device: str, rows: int) -> int:
+def default_workers(device: str, rows: int | None) -> int:
     """One per GPU, or on a CPU one per core, since PhysX gains more from processes than from threads."""
     if device == "cpu":
         most = min(machine_cores(), MAX_CPU_WORKERS, psutil.virtual_memory().total // WORKER_BYTES)
@@ -64,5 +64,8 @@ def default_workers(device: str, rows: int) -> int:
         import torch
 
         most = torch.cuda.device_count()
+    if rows is None and device != "cpu":
+        return most
+    rows = rows or CPU_ROWS
     most = min(most, rows // ROWS_PER_WORKER)
     return next((workers for workers in range(most, 1, -1) if rows % workers == 0), 1)

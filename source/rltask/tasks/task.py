@@ -12,7 +12,7 @@ from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Place, Table, from_python, read_document
 from rltask.declaration.terms import Term, nested
 from rltask.errors import DeclarationError, UserError
-from rltask.mdp.table import TermTable
+from rltask.mdp.table import HOW_TO_ADD, TermTable
 
 
 @dataclass
@@ -95,3 +95,10 @@ def _stated(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 Task = DeclaredTask | PythonTask
+
+
+def require_user_terms(names: Sequence[str], owner: str) -> None:
+    """Refuse something saved whose own terms are not loaded, even where a built-in has the same name."""
+    terms = TermTable()
+    if missing := [name for name in names if not terms.is_users(name)]:
+        raise UserError(f"{owner} uses terms that are not loaded: {', '.join(missing)}. {HOW_TO_ADD}")

@@ -1,0 +1,1 @@
+"""Times tasks, and the reference task against the same one on stock Isaac Lab."""

@@ -1,0 +1,98 @@
+"""One process under measurement. It opens an environment once, and then times what it is asked to."""
+
+import contextlib
+import os
+import resource
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
+from typing import Any
+
+from rltask.errors import UserError
+
+WARM_UP_STEPS = 25
+
+
+class PhysicsClock:
+    """Adds up the time inside ovphysx's step calls."""
+
+    def __init__(self, env: Any) -> None:
+        self.seconds = 0.0
+        physx = getattr(env.sim.physics_manager, "get_physx_instance", lambda: None)()
+        self.is_available = physx is not None
+        for name in ("step_sync", "step_n_sync") if self.is_available else ():
+            setattr(physx, name, self._timed(getattr(physx, name)))
+
+    def _timed(self, step: Callable[..., None]) -> Callable[..., None]:
+        def timed(*args: Any, **kwargs: Any) -> None:
+            start = time.perf_counter()
+            step(*args, **kwargs)
+            self.seconds += time.perf_counter() - start
+
+        return timed
+
+
+def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], init_method: str) -> None:
+    """Answers ``("step", count)`` and ``("train", updates)`` with timings, until the pipe closes."""
+    os.environ.update(variables)
+    try:
+        from rltask.workflows.simulator import quiet
+
+        with quiet(), _open(plan, stock, init_method) as (env, train):
+            _answer(pipe, env, train)
+    except (EOFError, KeyboardInterrupt):
+        pass
+    except Exception as error:
+        pipe.send(error if type(error) is UserError else RuntimeError(traceback.format_exc()))
+
+
+@contextlib.contextmanager
+def _open(plan: Any, stock: bool, init_method: str) -> Iterator[tuple[Any, Callable[[int], None]]]:
+    from rltask.training.worker import join_workers, open_runner
+
+    if not stock:
+        with open_runner(plan, join_workers(plan.device, init_method)) as runner:
+            yield runner.env.unwrapped, runner.train
+        return
+    from isaaclab_rl.rsl_rl import RslRlVecEnvWrapper
+    from rsl_rl.runners import OnPolicyRunner
+
+    from rltask.assembly.runner import runner_settings
+    from rltask.tasks import registry
+    from rltask.workflows.simulator import open_env
+
+    task = registry.find(plan.task)
+    with open_env(task, task.env_cfg(plan.device), plan.num_envs, 0) as env:
+        settings = runner_settings(plan.agent, task.id, ["policy"], plan.device)
+        runner = OnPolicyRunner(RslRlVecEnvWrapper(env, settings["clip_actions"]), settings, str(plan.folder), plan.device)
+        env.episode_length_buf.random_(env.max_episode_length)
+        yield env, runner.learn
+
+
+def _answer(pipe: Connection, env: Any, train: Callable[[int], None]) -> None:
+    import torch
+
+    clock = PhysicsClock(env)
+    shape = (env.num_envs, env.single_action_space.shape[0])
+
+    def step(count: int) -> None:
+        with torch.inference_mode():
+            for _ in range(count):
+                env.step(torch.rand(shape, device=env.device) * 2 - 1)
+
+    pipe.send({})
+    step(WARM_UP_STEPS)
+    while True:
+        job, count = pipe.recv()
+        clock.seconds, start = 0.0, time.perf_counter()
+        (step if job == "step" else train)(count)
+        if env.device != "cpu":
+            torch.cuda.synchronize()
+        pipe.send(
+            {
+                "seconds": time.perf_counter() - start,
+                "physics_seconds": clock.seconds if clock.is_available else None,
+                "peak_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+            }
+        )

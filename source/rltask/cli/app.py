@@ -1,0 +1,48 @@
+"""Gathers the commands, and turns a user's mistake into a message."""
+
+import gc
+import logging
+import os
+import sys
+
+import typer
+
+from rltask.cli import bench, check, evaluate, listing, train
+from rltask.errors import DeclarationError, UserError, WorkerError
+from rltask.mdp.user_modules import blame_user_term
+
+app = typer.Typer(
+    help="Robot manipulation tasks for reinforcement learning, from one YAML file.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(listing.list_tasks)
+app.command("check")(check.check)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("bench")(bench.bench)
+
+
+def main() -> None:
+    """Exits with 2 for a mistake in the input, 1 for any other failure, and 130 when interrupted."""
+    # Start-up makes millions of long-lived objects, and the default threshold scans them again and again.
+    gc.set_threshold(200_000, 50, 100)
+    logger = logging.getLogger("rltask")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        app()
+    except Exception as error:
+        mistake = str(error) if isinstance(error, UserError) else blame_user_term(error)
+        if os.environ.get("RLTASK_VERBOSE") or not (mistake or isinstance(error, OSError | WorkerError)):
+            raise
+        lines = [mistake or str(error), *getattr(error, "__notes__", ())]
+        if isinstance(error, DeclarationError):
+            lines.append(f"{len(error.problems)} problem(s).")
+        else:
+            lines[0] = f"Error: {lines[0]}"
+        print(*lines, sep="\n", file=sys.stderr)
+        sys.exit(2 if mistake or isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError) else 1)

@@ -1,0 +1,65 @@
+"""``rltask bench``."""
+
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from rltask.cli.options import AsJson, Device, Terms, console, print_json, reserved_output
+from rltask.declaration.deployment import MAX_ROWS
+from rltask.errors import UserError
+from rltask.tasks.factories import REFERENCE
+from rltask.workflows.selection import select
+
+COLUMNS = {
+    "workers": ("workers", "d"),
+    "steps_per_second": ("steps/s", ",.0f"),
+    "train_steps_per_second": ("training", ",.0f"),
+    "physx_share": ("in PhysX", ".0%"),
+    "outside_physx_ms": ("other ms", ".2f"),
+    "startup_seconds": ("start s", ".1f"),
+    "peak_memory_mb": ("peak MB", ",.0f"),
+}
+
+
+def bench(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TASK] [KEY=VALUE]...", help=f"Default: {REFERENCE}.")] = None,
+    num_envs: Annotated[list[int] | None, typer.Option("--num_envs", metavar="N...", help="Rows in all; one or more.")] = None,
+    device: Device = None,
+    rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each contender takes.")] = 5,
+    seconds: Annotated[float, typer.Option("--seconds", min=0.01, help="The length of a turn.")] = 2.0,
+    as_json: AsJson = False,
+    _terms: Terms = None,
+) -> None:
+    """Time stepping and training. The default task is also timed against the same task on stock Isaac Lab."""
+    # An option takes one value, so the rest of `--num_envs 1 64 512` arrives among the arguments.
+    words = words or []
+    sizes = [*(num_envs or ()), *(int(word) for word in words if word.isdecimal())]
+    overrides = [word for word in words if "=" in word]
+    tasks = [word for word in words if "=" not in word and not word.isdecimal()] or [REFERENCE]
+    if len(tasks) > 1 or not all(1 <= rows <= MAX_ROWS for rows in sizes):
+        raise UserError(f"bench takes one task, and row counts from 1 to {MAX_ROWS:,}.")
+    with reserved_output():
+        selection = select(tasks[0], overrides)
+        from rltask.benchmark.bench import bench as run
+
+        result = run(selection, sizes, device, rounds, seconds)
+    print_json(result) if as_json else _print_tables(result)
+
+
+def _print_tables(result: dict[str, Any]) -> None:
+    console.print(f"{result['task']} on {result['device']}, {result['cores']} cores; medians of {result['rounds']} rounds")
+    for size in result["sizes"]:
+        table = Table(f"{size['num_envs']} rows", *(title for title, _ in COLUMNS.values()), box=None, pad_edge=False)
+        names = {"default_workers": "rltask", "single_process": "rltask", "baseline": "stock"}
+        if size["default_workers"]["workers"] == 1:
+            del names["single_process"]
+        for name in filter(size.__contains__, names):
+            cells = ("-" if size[name][key] is None else format(size[name][key], spec) for key, (_, spec) in COLUMNS.items())
+            table.add_row(names[name], *cells)
+        console.print(table)
+        if size["step_ratio"] is not None:
+            console.print(
+                f"Against stock: stepping {size['step_ratio']:.2f}x, training {size['train_ratio']:.2f}x. In one process: "
+                f"{size['single_process_step_ratio']:.2f}x and {size['single_process_train_ratio']:.2f}x."
+            )

@@ -1,0 +1,59 @@
+"""``rltask eval``."""
+
+from typing import Annotated, Any
+
+import typer
+
+from rltask.cli.options import (
+    AsJson,
+    BaselinePolicy,
+    Device,
+    NumEnvs,
+    Overrides,
+    RunOrTask,
+    Seed,
+    Terms,
+    console,
+    print_json,
+    reserved_output,
+)
+from rltask.workflows.selection import select
+
+
+def evaluate(
+    source: RunOrTask,
+    overrides: Overrides = None,
+    episodes: Annotated[int, typer.Option("--episodes", min=1, max=1_000_000)] = 500,
+    num_envs: NumEnvs = None,
+    seed: Seed = None,
+    device: Device = None,
+    policy: BaselinePolicy = None,
+    as_json: AsJson = False,
+    _terms: Terms = None,
+) -> None:
+    """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per row."""
+    with reserved_output():
+        selection = select(source, overrides or ())
+        from rltask.workflows import evaluation
+
+        seed = evaluation.DEFAULT_SEED if seed is None else seed
+        summary = evaluation.evaluate(selection, episodes, num_envs, seed, device, policy).summary()
+    print_json(summary) if as_json else print_summary(summary)
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    count = summary["episodes"]
+    trained = f" after {summary['train_transitions']:,} transitions" if summary["train_transitions"] else ""
+    console.print(f"{summary['task']}, policy {summary['policy']}{trained}: {count} episodes, seed {summary['seed']}")
+    lines = {}
+    if summary["accepted"] is not None:
+        low, high = summary["ci95"]
+        lines["accepted success"] = f"{summary['success_rate']:.1%} ({summary['accepted']}), 95% interval {low:.1%} to {high:.1%}"
+        lines["physical success"] = f"{summary['physical_success_rate']:.1%} ({summary['physical_success']})"
+        lines["success at end"] = f"{summary['success_at_end_rate']:.1%} ({summary['success_at_end']})"
+    lines |= {f"ended by {cause}": f"{ended / count:.1%} ({ended})" for cause, ended in summary["causes"].items()}
+    lines |= {"mean steps": f"{summary['mean_steps']:.1f}", "mean return": f"{summary['mean_return']:.3f}"}
+    lines |= {f"final {name}": "not finite" if mean is None else f"{mean:.4g}" for name, mean in summary["final_metrics"].items()}
+    width = max(map(len, lines))
+    for label, value in lines.items():
+        console.print(f"  {label:<{width}}  {value}")

@@ -1,0 +1,55 @@
+"""Arguments and output that commands share."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from rich.console import Console
+
+from rltask.declaration.deployment import MAX_ROWS
+from rltask.mdp.user_modules import import_modules
+from rltask.workflows.simulator import redirected
+
+console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+"""Markup is off, so that a user's names stay text."""
+
+
+def _load_terms(sources: list[str] | None) -> None:
+    """Through the variable, so that worker processes get them too."""
+    absolute = [str(Path(source).absolute()) if source.endswith(".py") else source for source in sources or ()]
+    import_modules(absolute)
+    os.environ["RLTASK_TERMS"] = os.pathsep.join(filter(None, [os.environ.get("RLTASK_TERMS"), *absolute]))
+
+
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")]
+RunOrTask = Annotated[
+    str, typer.Argument(metavar="RUN_OR_TASK", help="A run folder, a checkpoint in one, a task id or a task's file.")
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[KEY=VALUE]...", help="A dotted path into the deployment, or after `agent.` into the agent."),
+]
+Terms = Annotated[
+    list[str] | None,
+    typer.Option("--terms", metavar="FILE_OR_MODULE", help="Your own terms. May be repeated.", callback=_load_terms),
+]
+NumEnvs = Annotated[int | None, typer.Option("--num_envs", min=1, max=MAX_ROWS, help="Parallel rows.")]
+Seed = Annotated[int | None, typer.Option("--seed", min=0, max=2**31 - 1)]
+Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or cuda:N. CUDA is the default when present.")]
+BaselinePolicy = Annotated[Literal["zero", "random"] | None, typer.Option("--policy", help="Act without a checkpoint.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
+
+
+@contextlib.contextmanager
+def reserved_output() -> Iterator[None]:
+    """Keep standard output for the result: whatever a library or a term prints goes to standard error."""
+    with redirected(1, 2):
+        yield
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False))

@@ -1,0 +1,53 @@
+"""``rltask train``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rltask.cli.evaluate import print_summary
+from rltask.cli.options import Device, NumEnvs, Overrides, Seed, Terms, console
+from rltask.errors import UserError
+from rltask.workflows.selection import select
+
+
+def train(
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")] = None,
+    overrides: Overrides = None,
+    num_envs: NumEnvs = None,
+    seed: Seed = None,
+    device: Device = None,
+    max_iterations: Annotated[int | None, typer.Option("--max_iterations", min=1, help="PPO updates in all.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="The run folder: new or empty.")] = None,
+    workers: Annotated[
+        int | None, typer.Option("--workers", min=1, max=256, help="Processes that share the rows. Default: fits the machine.")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")] = None,
+    eval_episodes: Annotated[
+        int, typer.Option("--eval_episodes", min=0, max=1_000_000, help="Of the closing evaluation; 0 skips it.")
+    ] = 500,
+    _terms: Terms = None,
+) -> None:
+    """Train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
+    if resume is None and task is None:
+        raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
+    if resume is not None and any(value is not None for value in (task, num_envs, seed, out)):
+        raise UserError("--resume continues with the run's own task, rows, seed and folder. Leave those out.")
+    selection = None if task is None else select(task, overrides or ())
+    if selection is not None and selection.run is not None:
+        raise UserError(f"{task} is a run. Continue it with --resume, or train it anew from {selection.run.path}/agent.yaml.")
+    shared = {"device": device, "max_iterations": max_iterations, "workers": workers, "eval_episodes": eval_episodes}
+    try:
+        from rltask.training import train as training
+
+        if selection is not None:
+            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, **shared)
+        else:
+            result = training.resume(resume or Path(), **shared)
+    except KeyboardInterrupt as interruption:
+        print("Interrupted.", *getattr(interruption, "__notes__", ()), file=sys.stderr)
+        raise typer.Exit(130) from None
+    if result.evaluation is not None:
+        print_summary(result.evaluation.summary())
+        console.print(f"Run folder: {result.run.path}")

@@ -1,0 +1,83 @@
+"""Starts a training's workers on this machine, through torchrun's Python interface."""
+
+import logging
+import os
+import signal
+import tempfile
+import traceback
+from pathlib import Path
+from unittest import mock
+
+import torch
+import torch.distributed as dist
+from torch.distributed.elastic.multiprocessing import DefaultLogsSpecs, SignalException
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+from torch.distributed.launcher.api import LaunchConfig, elastic_launch
+
+from rltask.errors import UserError, WorkerError
+from rltask.mdp.user_modules import blame_user_term
+from rltask.training.worker import Interrupted, Plan, join_workers, work
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
+"""With these and a file store, nothing listens beyond loopback. torch's TCP store binds every interface."""
+
+
+def launch_workers(plan: Plan, workers: int) -> None:
+    """Returns when all have finished. If one dies, torchrun stops the rest."""
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, LOOPBACK):
+        config = LaunchConfig(
+            min_nodes=1,
+            max_nodes=1,
+            nproc_per_node=workers,
+            run_id="rltask",
+            rdzv_backend="c10d",
+            rdzv_endpoint=f"{scratch}/rendezvous",
+            rdzv_configs={"store_type": "file"},
+            local_addr="127.0.0.1",
+            max_restarts=0,
+            # A forked worker need not import torch again, but CUDA does not survive a fork.
+            start_method="spawn" if torch.cuda.is_available() else "fork",
+            logs_specs=DefaultLogsSpecs(log_dir=f"{scratch}/logs"),
+        )
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        # torchrun logs pages about a failure, which is explained here in one line.
+        for name in list(logging.root.manager.loggerDict):
+            if name.startswith(("torch.distributed.elastic", "torch.distributed.launcher", "torch.multiprocessing")):
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+        try:
+            finished = elastic_launch(config, _run_worker)(plan, Path(scratch))
+        except SignalException:
+            raise Interrupted from None
+        except ChildFailedError as error:
+            raise _explain(error, Path(scratch)) from None
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+    if not all(finished.values()):
+        raise Interrupted
+
+
+def _run_worker(plan: Plan, scratch: Path) -> bool:
+    """Whether the training ran to its end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        work(plan, join_workers(plan.device, f"file://{scratch}/workers"))
+    except KeyboardInterrupt:
+        return False
+    except Exception as error:
+        mistake = str(error) if isinstance(error, UserError | OSError) else blame_user_term(error)
+        (scratch / f"{'mistake' if mistake else 'crash'}_{os.environ['RANK']}").write_text(mistake or traceback.format_exc())
+        raise SystemExit(1) from None
+    dist.destroy_process_group()
+    return True
+
+
+def _explain(error: ChildFailedError, scratch: Path) -> Exception:
+    if mistakes := sorted(scratch.glob("mistake_*")):
+        return UserError(mistakes[0].read_text())
+    rank, failure = error.get_first_failure()
+    crash = scratch / f"crash_{rank}"
+    how = f"was killed by {failure.signal_name()}" if failure.exitcode < 0 else "failed"
+    detail = f"\n{crash.read_text()}" if failure.exitcode > 0 and crash.exists() else ""
+    return WorkerError(f"Worker {rank} {how}, so the other workers were stopped.{detail}")

@@ -1,0 +1,104 @@
+"""rsl_rl's runner, made to work on gloo, to save safely and to resume exactly."""
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from isaaclab_rl.rsl_rl.vecenv_wrapper import RslRlVecEnvWrapper
+from rsl_rl.runners import OnPolicyRunner
+
+from rltask.errors import UserError, suggest
+from rltask.training.logger import EpisodeLogger, Tally
+from rltask.workflows.endings import EndingReader
+from rltask.workflows.run_folder import save_checkpoint
+from rltask.workflows.simulator import quiet
+
+
+class Runner(OnPolicyRunner):
+    """Trains on an unwrapped environment. With several workers, the process group must already exist."""
+
+    logger: EpisodeLogger
+
+    def __init__(self, env: Any, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None) -> None:
+        self._task_env, settings = env, copy.deepcopy(settings)
+        infos = checkpoint["infos"] if checkpoint else {}
+        self.transitions: int = infos.get("transitions", 0)
+        self._first_update: int = checkpoint["iter"] + 1 if checkpoint else 0
+        self.updates_done = self._first_update
+        # The curriculum follows from these, so they come before the first reset.
+        env.common_step_counter = infos.get("control_steps", 0)
+        for name, state in infos.get("curriculum", {}).items():
+            term = self._stateful_curricula()[name]
+            term.set_state(state[torch.arange(env.num_envs) % len(state)].to(env.device))
+        if hasattr(env, "faults"):
+            # A declared task never returns a value that is not finite, and the check waits for the device.
+            settings["check_for_nan"] = False
+        if settings["logger"] == "wandb":
+            settings["logger"] = {"class_name": "WandbLogWriter", "project_name": settings["wandb_project"]}
+        wrapped = RslRlVecEnvWrapper(env, settings["clip_actions"])
+        _check_sizes(settings, list(env.obs_buf), env.num_envs)
+        with quiet():
+            super().__init__(wrapped, settings, str(log_dir), settings["device"])
+        workers, rank = self.gpu_world_size, self.gpu_global_rank
+        self.per_update = settings["num_steps_per_env"] * env.num_envs * workers
+        self.logger = EpisodeLogger(str(log_dir), settings, env.cfg, env.num_envs, workers > 1, workers, rank, self.device)  # pyright: ignore[reportIncompatibleVariableOverride]
+        if checkpoint:
+            self.alg.load(checkpoint, None, strict=True)
+        if settings["init_at_random_ep_len"]:
+            env.episode_length_buf.random_(int(env.max_episode_length))
+        self.logger.reader = EndingReader(env)
+
+    def train(self, updates: int, after_update: Callable[[Tally], None] = lambda _: None) -> None:
+        def count(tally: Tally) -> None:
+            self.updates_done += 1
+            self.transitions += self.per_update
+            after_update(tally)
+
+        self.logger.after_update = count
+        self.current_learning_iteration = self.updates_done
+        try:
+            self.learn(updates)
+        finally:
+            if close := getattr(self.logger.writer, "close", None):
+                close()
+
+    def save_now(self) -> None:
+        if self.gpu_global_rank == 0 and self.updates_done > self._first_update:
+            self.save(str(Path(str(self.logger.log_dir), f"model_{self.updates_done - 1}.pt")))
+
+    def save(self, path: str, infos: dict | None = None) -> None:
+        infos = {
+            "transitions": self.transitions,
+            "control_steps": self._task_env.common_step_counter,
+            "curriculum": {name: term.get_state() for name, term in self._stateful_curricula().items()},
+        }
+        save_checkpoint(Path(path), self.alg.save() | {"iter": self.updates_done - 1, "infos": infos})
+        self.logger.save_model(path, self.updates_done - 1)
+
+    def _stateful_curricula(self) -> dict[str, Any]:
+        """Curriculum terms that keep one value per row, through Isaac Lab's ``get_state`` and ``set_state``."""
+        manager = getattr(self._task_env, "curriculum_manager", None)
+        terms = zip(manager._term_names, manager._term_cfgs, strict=True) if manager else ()
+        return {name: term.func for name, term in terms if hasattr(term.func, "get_state")}
+
+    def _configure_multi_gpu(self) -> None:
+        """The stock method starts NCCL itself, and refuses a CPU."""
+        self.is_distributed = dist.is_initialized()
+        self.gpu_world_size = dist.get_world_size() if self.is_distributed else 1
+        self.gpu_global_rank = dist.get_rank() if self.is_distributed else 0
+        ranks = {"global_rank": self.gpu_global_rank, "world_size": self.gpu_world_size}
+        self.cfg["multi_gpu"] = ranks if self.is_distributed else None
+
+
+def _check_sizes(settings: dict[str, Any], groups: list[str], num_envs: int) -> None:
+    for group in (group for named in settings["obs_groups"].values() for group in named):
+        if group not in groups:
+            raise UserError(f"agent.obs_groups names the group '{group}', which the task lacks. {suggest(group, groups)}")
+    if (batch := settings["num_steps_per_env"] * num_envs) < 2 * settings["algorithm"]["num_mini_batches"]:
+        raise UserError(
+            f"An update has {batch} transitions per worker, too few for {settings['algorithm']['num_mini_batches']} "
+            "minibatches. Raise --num_envs or agent.num_steps_per_env."
+        )

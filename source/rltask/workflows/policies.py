@@ -1,0 +1,78 @@
+"""What acts in an environment: a checkpoint's actor, zeros or noise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from rltask.assembly.runner import runner_settings
+from rltask.declaration.agent import Agent
+from rltask.errors import UserError
+from rltask.workflows.run_folder import load_checkpoint
+from rltask.workflows.selection import Selection
+
+Baseline = Literal["zero", "random"]
+Observations = dict[str, Tensor]
+
+
+@dataclass
+class Policy:
+    """Call it with observations. Call ``reset`` with the mask of ended rows, for a policy with memory."""
+
+    name: str
+    act: Callable[[Observations], Tensor]
+    reset: Callable[[Tensor], None] = lambda _: None
+    train_transitions: int = 0
+
+    def __call__(self, observations: Observations) -> Tensor:
+        with torch.no_grad():
+            return self.act(observations)
+
+
+def require_policy(selection: Selection, baseline: Baseline | None) -> None:
+    """Fail before the simulator starts if there is nothing to act."""
+    if baseline not in (None, "zero", "random"):
+        raise UserError(f"'{baseline}' is not a policy. Valid: zero, random.")
+    if baseline is None and selection.checkpoint is None:
+        found = f"{selection.run.path} has no checkpoint yet" if selection.run else f"{selection.task.id} is not a run"
+        raise UserError(f"{found}. Name a trained run's folder, or use --policy zero or --policy random.")
+
+
+def make_policy(selection: Selection, baseline: Baseline | None, env: Any, observations: Observations) -> Policy:
+    """A checkpoint acts deterministically. ``random`` is uniform in [-1, 1], from its own generator."""
+    require_policy(selection, baseline)
+    shape = (env.num_envs, env.single_action_space.shape[0])
+    if baseline == "zero":
+        return Policy("zero", lambda _: torch.zeros(shape, device=env.device))
+    if baseline == "random":
+        generator = torch.Generator(env.device).manual_seed((env.cfg.seed or 0) + 1)
+        return Policy("random", lambda _: torch.rand(shape, generator=generator, device=env.device) * 2 - 1)
+    assert selection.checkpoint is not None
+    checkpoint = load_checkpoint(selection.checkpoint)
+    actor = build_actor(selection.agent, checkpoint, observations, shape[1]).to(env.device)
+    limit = selection.agent.clip_actions or torch.inf
+    return Policy(
+        selection.checkpoint.name,
+        lambda observations: actor(observations).clamp(-limit, limit),
+        actor.reset,
+        (checkpoint["infos"] or {}).get("transitions", 0),
+    )
+
+
+def build_actor(agent: Agent, checkpoint: dict[str, Any], observations: Observations, actions: int) -> Any:
+    """rsl_rl's model with a checkpoint's weights and normaliser, in evaluation mode."""
+    from rsl_rl import models
+
+    settings = runner_settings(agent, "", list(observations), "cpu")
+    kind = getattr(models, settings["actor"].pop("class_name"))
+    # Building a network draws random weights, which must not shift the episodes that follow.
+    with torch.random.fork_rng(devices=[]):
+        actor = kind(observations, settings["obs_groups"], "actor", actions, **settings["actor"])
+    try:
+        actor.load_state_dict(checkpoint["actor_state_dict"])
+    except (RuntimeError, TypeError) as error:
+        detail = str(error).splitlines()[-1].strip()
+        raise UserError(f"The checkpoint does not fit this task's observations, actions or network: {detail}") from None
+    return actor.eval()

@@ -1,0 +1,138 @@
+"""The folder that a training writes: settings, checkpoints and logs."""
+
+import io
+import itertools
+import pickle
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ValidationError
+
+from rltask.declaration.agent import Agent, load_agent
+from rltask.declaration.documents import read_document
+from rltask.errors import UserError
+from rltask.tasks import registry
+from rltask.tasks.task import DeclaredTask, Task, require_user_terms
+from rltask.workflows.files import to_yaml, write_atomically
+
+FORMAT_VERSION = 1
+PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
+DEFAULT_ROOT = Path("runs")
+
+
+class RunInfo(BaseModel):
+    """``run.json``."""
+
+    format_version: int = FORMAT_VERSION
+    task: str
+    fingerprint: str | None
+    """None for a task written in Python."""
+    user_terms: list[str]
+    seed: int
+    num_envs: int
+    workers: int
+    device: str
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path | None, name: str, suffix: str = "") -> Self:
+        """Claim an empty folder. Without a path, make a new one under ``runs/NAME``."""
+        if path is None:
+            stamp = "_".join(filter(None, (datetime.now().strftime("%Y-%m-%d_%H-%M-%S"), suffix)))
+            (parent := DEFAULT_ROOT / name).mkdir(parents=True, exist_ok=True)
+            for attempt in itertools.count(1):
+                try:
+                    (path := parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")).mkdir()
+                    return cls(path)
+                except FileExistsError:
+                    continue
+        assert path is not None
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise UserError(f"{path} is not an empty folder. Choose another --out, or continue a run with --resume.")
+        path.mkdir(parents=True, exist_ok=True)
+        return cls(path)
+
+    @staticmethod
+    def is_run(path: Path) -> bool:
+        return (path / "run.json").is_file()
+
+    def write_settings(self, task: Task, agent: Agent, num_envs: int, workers: int, device: str) -> None:
+        declared = task if isinstance(task, DeclaredTask) else None
+        if declared:
+            write_atomically(self.path / "deployment.yaml", to_yaml(declared.deployment.resolved()))
+        self.write_agent(task, agent)
+        info = RunInfo(
+            task=task.id,
+            fingerprint=declared.deployment.fingerprint if declared else None,
+            user_terms=declared.user_terms if declared else [],
+            seed=agent.seed or 0,
+            num_envs=num_envs,
+            workers=workers,
+            device=device,
+            versions={package: version(package) for package in PACKAGES},
+        )
+        write_atomically(self.path / "run.json", info.model_dump_json(indent=2) + "\n")
+
+    def write_agent(self, task: Task, agent: Agent) -> None:
+        agent = agent.model_copy(update={"deployment": "deployment.yaml" if isinstance(task, DeclaredTask) else task.id})
+        write_atomically(self.path / "agent.yaml", to_yaml(agent.model_dump(mode="json")))
+
+    @property
+    def info(self) -> RunInfo:
+        if not self.is_run(self.path):
+            raise UserError(f"{self.path} is not a run folder: it has no run.json.")
+        document = read_document(self.path / "run.json")
+        if document.get("format_version") != FORMAT_VERSION:
+            found = document.get("format_version")
+            raise UserError(f"{self.path} has format version {found}, and this rltask reads {FORMAT_VERSION}. Upgrade it.")
+        try:
+            return RunInfo.model_validate(document)
+        except ValidationError as error:
+            raise UserError(f"{self.path / 'run.json'} is damaged: check `{error.errors()[0]['loc'][0]}`.") from None
+
+    def task(self, overrides: Sequence[str] = ()) -> Task:
+        info = self.info
+        if info.fingerprint is None:
+            return registry.find(info.task, overrides)
+        require_user_terms(info.user_terms, f"The run {self.path}")
+        return registry.read_task(self.path / "deployment.yaml", overrides)
+
+    def agent(self, overrides: Sequence[str] = ()) -> Agent:
+        return load_agent(read_document(self.path / "agent.yaml"), overrides)
+
+    def latest_checkpoint(self) -> Path | None:
+        numbered = {
+            int(match[1]): path for path in self.path.iterdir() if (match := re.fullmatch(r"model_(\d+)\.pt", path.name))
+        }
+        return numbered[max(numbered)] if numbered else None
+
+
+def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
+    import torch
+
+    # In memory first: torch reports a full disk as an obscure error of its zip writer.
+    torch.save(content, buffer := io.BytesIO())
+    write_atomically(path, buffer.getvalue())
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    """Tensors and plain data only, on the CPU, so that a stranger's file cannot run code and a GPU's opens anywhere."""
+    import torch
+
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
+        raise UserError(f"{path} is damaged, or holds more than tensors and plain data. It was not loaded.") from None
+    if not isinstance(content, dict) or not {"actor_state_dict", "iter", "infos"} <= content.keys():
+        raise UserError(f"{path} is not a checkpoint of rsl_rl's PPO.")
+    return content

@@ -1,0 +1,83 @@
+"""The statistics of an evaluation."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+from typing import Any
+
+from rltask.errors import UserError
+
+
+@dataclass(frozen=True)
+class Episode:
+    row: int
+    steps: int
+    cause: str
+    accepted: bool
+    physical_success: bool
+    success_at_end: bool
+    total_reward: float
+    metrics: dict[str, float]
+    """The one-number metrics of the last step."""
+    start: dict[str, list[float]]
+    """Where each moving object and each target began, as xyz."""
+
+
+def wilson_interval(successes: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
+    z = NormalDist().inv_cdf(0.5 + confidence / 2)
+    centre = (successes + z * z / 2) / (trials + z * z)
+    half = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    return 0.0 if successes == 0 else centre - half, 1.0 if successes == trials else centre + half
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    task: str
+    policy: str
+    seed: int
+    num_envs: int
+    train_transitions: int
+    has_success: bool
+    episodes: list[Episode]
+
+    def __post_init__(self) -> None:
+        if not self.episodes:
+            raise UserError("No episode finished, so there is no rate to report.")
+
+    def summary(self) -> dict[str, Any]:
+        """The object that ``--json`` prints. The success fields are null for a task that measures none."""
+        count = len(self.episodes)
+        accepted, physical, at_end = (
+            sum(getattr(episode, name) for episode in self.episodes)
+            for name in ("accepted", "physical_success", "success_at_end")
+        )
+        success = {
+            "accepted": accepted,
+            "success_rate": accepted / count,
+            "ci95": list(wilson_interval(accepted, count)),
+            "physical_success": physical,
+            "physical_success_rate": physical / count,
+            "success_at_end": at_end,
+            "success_at_end_rate": at_end / count,
+        }
+        return {
+            "task": self.task,
+            "policy": self.policy,
+            "seed": self.seed,
+            "num_envs": self.num_envs,
+            "train_transitions": self.train_transitions,
+            "episodes": count,
+            **(success if self.has_success else dict.fromkeys(success)),
+            "causes": dict(Counter(episode.cause for episode in self.episodes).most_common()),
+            "mean_steps": fmean(episode.steps for episode in self.episodes),
+            "mean_return": fmean(episode.total_reward for episode in self.episodes),
+            "final_metrics": {
+                name: _finite_mean([episode.metrics[name] for episode in self.episodes]) for name in self.episodes[0].metrics
+            },
+        }
+
+
+def _finite_mean(values: list[float]) -> float | None:
+    finite = list(filter(math.isfinite, values))
+    return fmean(finite) if finite else None
