@@ -37,7 +37,9 @@ def drive_settings(deployment: Deployment, entity: Jointed, terms: TermTable) ->
     for term in deployment.env.actions.values() if is_robot else ():
         if (drive := getattr(terms.find("action", term.func).target, "drive", "position")) != "position":
             params = term.params
-            freed.append((drive, deployment.robot.driven_joints(params.get("part_name"), params.get("joint_names"), "arm")))
+            freed.append(
+                (drive, deployment.robot.driven_joints(params.get("part_name"), params.get("joint_names"), "arm"))
+            )
     for drive, names in freed:
         for gain in FREED_GAINS[drive]:
             settings[gain] |= dict.fromkeys(names, 0.0)

@@ -98,7 +98,9 @@ def _material(material: Material) -> list[Any]:
 def _articulation(deployment: Deployment, entity: Jointed, terms: TermTable, sensed: list[str]) -> ArticulationCfg:
     asset = entity.asset
     # A sleeping articulation would ignore targets that are written once per control step.
-    root = PhysxArticulationCfg(enabled_self_collisions=entity.self_collision, sleep_threshold=0.0, **_iterations(deployment))
+    root = PhysxArticulationCfg(
+        enabled_self_collisions=entity.self_collision, sleep_threshold=0.0, **_iterations(deployment)
+    )
     spawn = ModelCfg(
         source=asset.source,
         hand=asset.hand,
@@ -140,7 +142,11 @@ def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) 
     if shape.shape_type == "Mesh":
         # Only a body that never moves can collide as its exact triangles.
         approximation = shape.approximation or ("none" if is_static else "convexHull")
-        settings |= {"path": shape.fpath, "scale": tuple(shape.scale or (1.0, 1.0, 1.0)), "approximation": approximation}
+        settings |= {
+            "path": shape.fpath,
+            "scale": tuple(shape.scale or (1.0, 1.0, 1.0)),
+            "approximation": approximation,
+        }
     else:
         sizes = {"size": shape.size and tuple(shape.size), "radius": shape.radius, "height": shape.height}
         settings |= {key: value for key, value in sizes.items() if value is not None}

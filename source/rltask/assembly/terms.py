@@ -132,12 +132,16 @@ class TermAssembler:
 
     def _entity(self, entity: EntityRef) -> EntityCfg:
         robot = self._deployment.robot
-        uid, links = (robot.uid, [f"tcp/{robot.default_part}"]) if entity.uid == TCP else (entity.uid, entity.link_names)
+        uid, links = (
+            (robot.uid, [f"tcp/{robot.default_part}"]) if entity.uid == TCP else (entity.uid, entity.link_names)
+        )
         if not links:
             return EntityCfg(name=uid, joint_names=entity.joint_names, preserve_order=True)
         frames = self._deployment.jointed[uid].frames
         bodies = list(dict.fromkeys(frames[link].body for link in links))
-        return EntityCfg(name=uid, joint_names=entity.joint_names, body_names=bodies, frame=links[0], preserve_order=True)
+        return EntityCfg(
+            name=uid, joint_names=entity.joint_names, body_names=bodies, frame=links[0], preserve_order=True
+        )
 
     def _entry(self, name: str, terms: list[ObservationTerm]) -> ObservationTermCfg:
         chain = [ManagerTermBaseCfg(func=DEFAULT_ENTRIES[name])] if name in self._env.default_observations else []

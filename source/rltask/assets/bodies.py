@@ -93,7 +93,9 @@ def _joint(body: Body, element: Element) -> Joint:
     if kind == "continuous":
         kind, lower, upper = "revolute", -math.inf, math.inf
     if lower >= upper:
-        raise UserError(f"joint '{name}' has limits [{lower}, {upper}]. Give it a range, or make it fixed or continuous.")
+        raise UserError(
+            f"joint '{name}' has limits [{lower}, {upper}]. Give it a range, or make it fixed or continuous."
+        )
     follows = None
     if mimic is not None:
         follows = Mimic(mimic.attrib["joint"], numbers(mimic, "multiplier", (1,))[0], numbers(mimic, "offset", (0,))[0])

@@ -104,7 +104,9 @@ def _build_tree(robot: Element) -> UrdfLink:
     for joint in robot.findall("joint"):
         name = _rename(joint, "name")
         if joint.get("type") not in JOINT_KINDS:
-            raise UserError(f"joint '{name}' is of type '{joint.get('type')}'. {suggest(joint.get('type'), JOINT_KINDS)}")
+            raise UserError(
+                f"joint '{name}' is of type '{joint.get('type')}'. {suggest(joint.get('type'), JOINT_KINDS)}"
+            )
         parent, child = _rename(joint.find("parent"), "link"), _rename(joint.find("child"), "link")
         for link in (parent, child):
             if link not in links:

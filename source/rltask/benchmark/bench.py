@@ -27,7 +27,9 @@ def bench(
     The ratios at the top level are those of the default number of rows, or else of the first size.
     """
     device = machine.resolve_device(device)
-    sizes = [_bench_size(selection, rows, device, rounds, seconds) for rows in num_envs or [machine.default_rows(device)]]
+    sizes = [
+        _bench_size(selection, rows, device, rounds, seconds) for rows in num_envs or [machine.default_rows(device)]
+    ]
     headline = next((size for size in sizes if size["num_envs"] == machine.default_rows(device)), sizes[0])
     return {
         "task": selection.task.id,

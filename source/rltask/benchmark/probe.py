@@ -65,7 +65,9 @@ def _open(plan: Any, stock: bool, init_method: str) -> Iterator[tuple[Any, Calla
     task = registry.find(plan.task)
     with open_env(task, task.env_cfg(plan.device), plan.num_envs, 0) as env:
         settings = runner_settings(plan.agent, task.id, ["policy"], plan.device)
-        runner = OnPolicyRunner(RslRlVecEnvWrapper(env, settings["clip_actions"]), settings, str(plan.folder), plan.device)
+        runner = OnPolicyRunner(
+            RslRlVecEnvWrapper(env, settings["clip_actions"]), settings, str(plan.folder), plan.device
+        )
         env.episode_length_buf.random_(env.max_episode_length)
         yield env, runner.learn
 

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rltask.cli import bench, check, evaluate, listing, train
+from rltask.cli import authoring, bench, check, evaluate, listing, train
 from rltask.errors import DeclarationError, UserError, WorkerError
 from rltask.mdp.user_modules import blame_user_term
 
@@ -23,6 +23,7 @@ app.command("check")(check.check)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("bench")(bench.bench)
+app.add_typer(authoring.app)
 
 
 def main() -> None:

@@ -23,8 +23,12 @@ COLUMNS = {
 
 
 def bench(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[TASK] [KEY=VALUE]...", help=f"Default: {REFERENCE}.")] = None,
-    num_envs: Annotated[list[int] | None, typer.Option("--num_envs", metavar="N...", help="Rows in all; one or more.")] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[TASK] [KEY=VALUE]...", help=f"Default: {REFERENCE}.")
+    ] = None,
+    num_envs: Annotated[
+        list[int] | None, typer.Option("--num_envs", metavar="N...", help="Rows in all; one or more.")
+    ] = None,
     device: Device = None,
     rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each contender takes.")] = 5,
     seconds: Annotated[float, typer.Option("--seconds", min=0.01, help="The length of a turn.")] = 2.0,
@@ -48,14 +52,18 @@ def bench(
 
 
 def _print_tables(result: dict[str, Any]) -> None:
-    console.print(f"{result['task']} on {result['device']}, {result['cores']} cores; medians of {result['rounds']} rounds")
+    console.print(
+        f"{result['task']} on {result['device']}, {result['cores']} cores; medians of {result['rounds']} rounds"
+    )
     for size in result["sizes"]:
         table = Table(f"{size['num_envs']} rows", *(title for title, _ in COLUMNS.values()), box=None, pad_edge=False)
         names = {"default_workers": "rltask", "single_process": "rltask", "baseline": "stock"}
         if size["default_workers"]["workers"] == 1:
             del names["single_process"]
         for name in filter(size.__contains__, names):
-            cells = ("-" if size[name][key] is None else format(size[name][key], spec) for key, (_, spec) in COLUMNS.items())
+            cells = (
+                "-" if size[name][key] is None else format(size[name][key], spec) for key, (_, spec) in COLUMNS.items()
+            )
             table.add_row(names[name], *cells)
         console.print(table)
         if size["step_ratio"] is not None:

@@ -14,7 +14,9 @@ def check(task: TaskArgument, overrides: Overrides = None, _terms: Terms = None)
     deployment = selected.deployment
     env, steps, dt = deployment.env, deployment.max_episode_steps, deployment.step_dt
     console.print(f"{deployment.id} is valid. Fingerprint {deployment.fingerprint}.")
-    console.print(f"  control rate  {1 / dt:g} Hz: {env.sim_steps_per_control} x {deployment.physics_config.physics_dt:g} s")
+    console.print(
+        f"  control rate  {1 / dt:g} Hz: {env.sim_steps_per_control} x {deployment.physics_config.physics_dt:g} s"
+    )
     console.print(f"  time limit    {steps} steps, {steps * dt:g} s")
     console.print(f"  joints        {', '.join(deployment.robot.description.joint_names)}")
     groups = {"actions": env.actions, "rewards": env.rewards, "events": env.events}

@@ -48,12 +48,17 @@ def print_summary(summary: dict[str, Any]) -> None:
     lines = {}
     if summary["accepted"] is not None:
         low, high = summary["ci95"]
-        lines["accepted success"] = f"{summary['success_rate']:.1%} ({summary['accepted']}), 95% interval {low:.1%} to {high:.1%}"
+        lines["accepted success"] = (
+            f"{summary['success_rate']:.1%} ({summary['accepted']}), 95% interval {low:.1%} to {high:.1%}"
+        )
         lines["physical success"] = f"{summary['physical_success_rate']:.1%} ({summary['physical_success']})"
         lines["success at end"] = f"{summary['success_at_end_rate']:.1%} ({summary['success_at_end']})"
     lines |= {f"ended by {cause}": f"{ended / count:.1%} ({ended})" for cause, ended in summary["causes"].items()}
     lines |= {"mean steps": f"{summary['mean_steps']:.1f}", "mean return": f"{summary['mean_return']:.3f}"}
-    lines |= {f"final {name}": "not finite" if mean is None else f"{mean:.4g}" for name, mean in summary["final_metrics"].items()}
+    lines |= {
+        f"final {name}": "not finite" if mean is None else f"{mean:.4g}"
+        for name, mean in summary["final_metrics"].items()
+    }
     width = max(map(len, lines))
     for label, value in lines.items():
         console.print(f"  {label:<{width}}  {value}")

@@ -31,7 +31,9 @@ RunOrTask = Annotated[
 ]
 Overrides = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[KEY=VALUE]...", help="A dotted path into the deployment, or after `agent.` into the agent."),
+    typer.Argument(
+        metavar="[KEY=VALUE]...", help="A dotted path into the deployment, or after `agent.` into the agent."
+    ),
 ]
 Terms = Annotated[
     list[str] | None,

@@ -13,7 +13,9 @@ from rltask.workflows.selection import select
 
 
 def train(
-    task: Annotated[str | None, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")] = None,
+    task: Annotated[
+        str | None, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")
+    ] = None,
     overrides: Overrides = None,
     num_envs: NumEnvs = None,
     seed: Seed = None,
@@ -21,9 +23,12 @@ def train(
     max_iterations: Annotated[int | None, typer.Option("--max_iterations", min=1, help="PPO updates in all.")] = None,
     out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="The run folder: new or empty.")] = None,
     workers: Annotated[
-        int | None, typer.Option("--workers", min=1, max=256, help="Processes that share the rows. Default: fits the machine.")
+        int | None,
+        typer.Option("--workers", min=1, max=256, help="Processes that share the rows. Default: fits the machine."),
     ] = None,
-    resume: Annotated[Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")] = None,
+    resume: Annotated[
+        Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")
+    ] = None,
     eval_episodes: Annotated[
         int, typer.Option("--eval_episodes", min=0, max=1_000_000, help="Of the closing evaluation; 0 skips it.")
     ] = 500,
@@ -36,7 +41,9 @@ def train(
         raise UserError("--resume continues with the run's own task, rows, seed and folder. Leave those out.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
-        raise UserError(f"{task} is a run. Continue it with --resume, or train it anew from {selection.run.path}/agent.yaml.")
+        raise UserError(
+            f"{task} is a run. Continue it with --resume, or train it anew from {selection.run.path}/agent.yaml."
+        )
     shared = {"device": device, "max_iterations": max_iterations, "workers": workers, "eval_episodes": eval_episodes}
     try:
         from rltask.training import train as training

@@ -110,7 +110,9 @@ def is_agent_document(root: Table) -> bool:
 def load_agent(root: Table, overrides: Sequence[str] = ()) -> Agent:
     """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix."""
     if foreign := next((key for key in ("trainer", "policy") if key in root), None):
-        message = f"this is an EmbodiChain agent file, which is for another trainer. Write rsl_rl's settings:\n{EXAMPLE}"
+        message = (
+            f"this is an EmbodiChain agent file, which is for another trainer. Write rsl_rl's settings:\n{EXAMPLE}"
+        )
         raise DeclarationError([locate(root, [foreign], message)])
     apply_overrides(root, [override.removeprefix(AGENT_PREFIX) for override in overrides])
     return validate(Agent, root, [])

@@ -55,7 +55,9 @@ def explain(error: ErrorDetails, keys: Iterable[str]) -> str:
         case "model_type" | "dict_type" | "model_attributes_type":
             return f"expected a mapping of `key: value`, got {value}."
         case "too_short" | "too_long":
-            bound = f"at least {context['min_length']}" if "min_length" in context else f"at most {context['max_length']}"
+            bound = (
+                f"at least {context['min_length']}" if "min_length" in context else f"at most {context['max_length']}"
+            )
             return f"expected {bound} item(s), got {value}."
         case "bool_type":
             return f"expected true or false, got {value}."

@@ -32,11 +32,15 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
 
     problems = merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
     if "physics" not in root:
-        message = f"exactly one file must set `physics`, and none of {', '.join(merger.files)} does. Add `physics: physx`."
+        message = (
+            f"exactly one file must set `physics`, and none of {', '.join(merger.files)} does. Add `physics: physx`."
+        )
         problems.append(locate(root, ["physics"], message))
         root["physics"] = "physx"
     for key in [key for key in root if key not in Deployment.model_fields]:
-        problems.append(locate(root, [key], f"unknown key. {suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])}"))
+        problems.append(
+            locate(root, [key], f"unknown key. {suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])}")
+        )
         del root[key]
     return validate(Deployment, root, problems, survey(root, terms))
 

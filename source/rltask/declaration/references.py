@@ -41,7 +41,9 @@ class EntityRef(Model):
             kinds = scope.kinds | {TCP: TCP}
             valid = [name for name, kind in kinds.items() if kind in cls.kinds]
             if uid not in valid:
-                found = f"this term cannot use '{uid}' ({kinds[uid]})" if uid in kinds else f"there is no entity '{uid}'"
+                found = (
+                    f"this term cannot use '{uid}' ({kinds[uid]})" if uid in kinds else f"there is no entity '{uid}'"
+                )
                 raise ValueError(f"{found}. {suggest(uid, valid)}")
         return uid
 

@@ -31,7 +31,9 @@ class Targets(dict[str, Tensor]):
             if target is None:
                 raise UserError(f"The target '{key}' is missing after the reset events.")
             if not isinstance(target, Tensor) or target.shape != self._shape or target.device != self._device:
-                found = f"{tuple(target.shape)} on {target.device}" if isinstance(target, Tensor) else type(target).__name__
+                found = (
+                    f"{tuple(target.shape)} on {target.device}" if isinstance(target, Tensor) else type(target).__name__
+                )
                 raise UserError(f"The target '{key}' must be a {self._shape} tensor on {self._device}, not {found}.")
             if not finite_rows(target[env_ids]).all():
                 raise UserError(

@@ -31,7 +31,9 @@ class _JointAction(Action):
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        names = env.layout.robot.driven_joints(cfg.params["part_name"], cfg.params.get("joint_names"), self.default_part)
+        names = env.layout.robot.driven_joints(
+            cfg.params["part_name"], cfg.params.get("joint_names"), self.default_part
+        )
         self._joints = env.state.robot_joints(names)
         self.dim = len(names)
 

@@ -86,7 +86,9 @@ def object_upright(
     return ConditionResult(tilt < tolerance, finite_rows(direction), {"tilt": tilt})
 
 
-def orientation_near_target(env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive) -> ConditionResult:
+def orientation_near_target(
+    env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive
+) -> ConditionResult:
     """The rotation to a target's orientation is below `tolerance` radians. Metric: `angle`."""
     angle = geometry.angle_to_target(env, entity_cfg, target_pose_key)
     valid = finite_rows(env.state.pose(entity_cfg) - env.targets[target_pose_key])
@@ -121,7 +123,9 @@ def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force:
     return ConditionResult(satisfied, finite_rows(force), {"support": support})
 
 
-def object_grasped(env: Env, entity_cfg: Sensed, part_name: Part = "hand", min_force: Positive = 0.5) -> ConditionResult:
+def object_grasped(
+    env: Env, entity_cfg: Sensed, part_name: Part = "hand", min_force: Positive = 0.5
+) -> ConditionResult:
     """Two fingers press on the entity from opposing sides, each with over `min_force` newtons. Metric: `force`.
 
     The fingers are the links that the part's joints move. Opposing means more than 120 degrees apart. The metric is

@@ -97,7 +97,11 @@ def randomize_robot_qpos(
 
 
 def push_rigid_object(
-    env: Env, env_ids: torch.Tensor, entity_cfg: Dynamic, velocity_range: Box = STILL, angular_velocity_range: Box = STILL
+    env: Env,
+    env_ids: torch.Tensor,
+    entity_cfg: Dynamic,
+    velocity_range: Box = STILL,
+    angular_velocity_range: Box = STILL,
 ) -> None:
     """Adds to an object's velocity, in m/s and rad/s."""
     bounds = [linear + angular for linear, angular in zip(velocity_range, angular_velocity_range, strict=True)]

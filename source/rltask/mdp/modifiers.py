@@ -17,7 +17,9 @@ def _joints_have_limits(params: dict[str, Any], scope: Any) -> None:
     if description := scope.descriptions.get(scope.robot):
         for index in params["joint_ids"]:
             if index >= len(description.joints):
-                raise ValueError(f"joint_ids holds {index}, but the robot's joints are 0 to {len(description.joints) - 1}.")
+                raise ValueError(
+                    f"joint_ids holds {index}, but the robot's joints are 0 to {len(description.joints) - 1}."
+                )
             if math.isinf(description.joints[index].upper):
                 raise ValueError(f"joint {index} ({description.joints[index].name}) has no limits to normalise by.")
 

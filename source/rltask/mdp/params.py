@@ -34,7 +34,12 @@ if TYPE_CHECKING:
     Children = dict[str, ManagerTermBaseCfg]
 else:
     Env = object
-    Entity, Frame, Movable, Dynamic = references.EntityRef, references.FrameRef, references.MovableRef, references.DynamicRef
+    Entity, Frame, Movable, Dynamic = (
+        references.EntityRef,
+        references.FrameRef,
+        references.MovableRef,
+        references.DynamicRef,
+    )
     Joints, Bodies, Sensed = references.JointsRef, references.BodiesRef, references.SensedRef
     Child, Children = terms.ConditionTerm, terms.ChildConditions
 

@@ -17,7 +17,9 @@ HOW_TO_ADD = "Supply your own terms with --terms FILE_OR_MODULE, RLTASK_TERMS or
 
 def _public(module: ModuleType) -> dict[str, Any]:
     """The functions and classes that a module lists in ``__all__``, or else defines."""
-    members = {name: value for name, value in vars(module).items() if inspect.isfunction(value) or inspect.isclass(value)}
+    members = {
+        name: value for name, value in vars(module).items() if inspect.isfunction(value) or inspect.isclass(value)
+    }
     if hasattr(module, "__all__"):
         return {name: value for name, value in members.items() if name in module.__all__}
     own = module.__name__ + "."

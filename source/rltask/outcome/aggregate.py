@@ -43,7 +43,9 @@ class Outcome:
 
         conditions = {
             name: ConditionResult(
-                zeroed(result.satisfied), result.valid | rows, {key: zeroed(value) for key, value in result.metrics.items()}
+                zeroed(result.satisfied),
+                result.valid | rows,
+                {key: zeroed(value) for key, value in result.metrics.items()},
             )
             for name, result in self.conditions.items()
         }
@@ -82,7 +84,9 @@ class OutcomeRules:
         self.causes = ["invalid", *self._failure, *self._truncation, "time_limit", "success"]
         """Why an episode can end, in order of precedence."""
 
-    def decide(self, conditions: dict[str, ConditionResult], time_limit: Tensor, steps: Tensor, sound: Tensor) -> Outcome:
+    def decide(
+        self, conditions: dict[str, ConditionResult], time_limit: Tensor, steps: Tensor, sound: Tensor
+    ) -> Outcome:
         """``sound`` marks the rows whose physics is finite. Conditions are unsatisfied where they are invalid."""
         deciding = (*self._success, *self._failure, *self._truncation)
         valid = reduce(Tensor.__and__, (conditions[name].valid for name in deciding), sound)

@@ -16,10 +16,14 @@ class FaultLog:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
 
-    def note(self, physics: dict[str, Tensor], conditions: dict[str, ConditionResult], terms: dict[str, Tensor]) -> None:
+    def note(
+        self, physics: dict[str, Tensor], conditions: dict[str, ConditionResult], terms: dict[str, Tensor]
+    ) -> None:
         """Blame each row on its first fault, since later ones usually follow from it."""
         healthy = {f"physics of '{name}'": finite_rows(values) for name, values in physics.items()}
-        healthy |= {f"condition '{name}'": result.valid for name, result in conditions.items() if name[:8] != "signals."}
+        healthy |= {
+            f"condition '{name}'": result.valid for name, result in conditions.items() if name[:8] != "signals."
+        }
         healthy |= {name: finite_rows(values) for name, values in terms.items()}
         unexplained = None
         for source, mask in healthy.items():
@@ -27,5 +31,7 @@ class FaultLog:
             unexplained = mask if unexplained is None else unexplained & mask
             if count := int(blamed.sum()):
                 if source not in self.counts:
-                    logger.warning("The %s is invalid or not finite in %d row(s). Such rows count as invalid.", source, count)
+                    logger.warning(
+                        "The %s is invalid or not finite in %d row(s). Such rows count as invalid.", source, count
+                    )
                 self.counts[source] += count

@@ -16,7 +16,9 @@ def _rotation_coefficients() -> Tensor:
     sums = (basis[:, None] + basis[None, :]).reshape(16, 4)
     quadratic = (matrix_from_quat(sums) * sums.square().sum(1)[:, None, None]).reshape(4, 4, 3, 3)
     squares = matrix_from_quat(basis)
-    return torch.nn.functional.pad((quadratic - squares[:, None] - squares[None, :]).reshape(16, 3, 3) / 2, (0, 1, 0, 1))
+    return torch.nn.functional.pad(
+        (quadratic - squares[:, None] - squares[None, :]).reshape(16, 3, 3) / 2, (0, 1, 0, 1)
+    )
 
 
 class FixedFrame:

@@ -62,7 +62,9 @@ class JointState:
         """Isaac Lab's estimate of what an implicit drive applies, taken at the end of the step."""
         uid, ids = self._select(joints)
         drives = self._drives[uid]
-        effort = torch.addcmul(drives.targets["effort"], drives.stiffness, drives.targets["position"] - self.joint_pos(uid))
+        effort = torch.addcmul(
+            drives.targets["effort"], drives.stiffness, drives.targets["position"] - self.joint_pos(uid)
+        )
         effort.addcmul_(drives.damping, drives.targets["velocity"] - self.joint_vel(uid))
         return _columns(effort.clamp_(-drives.max_effort, drives.max_effort), ids)
 

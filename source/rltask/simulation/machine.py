@@ -29,7 +29,9 @@ def resolve_device(device: str | None) -> str:
     if kind != "cuda" or not (index or "0").isdecimal():
         raise UserError(f"'{device}' is not a device. Valid: auto, cpu, cuda, cuda:N.")
     if int(index or 0) >= gpus:
-        raise UserError(f"The device '{device}' is not available: this machine has {gpus} CUDA device(s). Use cpu or auto.")
+        raise UserError(
+            f"The device '{device}' is not available: this machine has {gpus} CUDA device(s). Use cpu or auto."
+        )
     return f"cuda:{int(index or 0)}"
 
 

@@ -41,7 +41,9 @@ def _set_base(root: Usd.Prim, cfg: ModelCfg) -> None:
         return any(stage.GetPrimAtPath(path).HasAPI(UsdPhysics.RigidBodyAPI) for path in relationship.GetTargets())
 
     joints = [UsdPhysics.Joint(prim) for prim in prims if prim.IsA(UsdPhysics.Joint)]
-    anchors = [joint for joint in joints if not (holds_a_body(joint.GetBody0Rel()) and holds_a_body(joint.GetBody1Rel()))]
+    anchors = [
+        joint for joint in joints if not (holds_a_body(joint.GetBody0Rel()) and holds_a_body(joint.GetBody1Rel()))
+    ]
     if cfg.fix_base and not anchors:
         children = {path for joint in joints for path in joint.GetBody1Rel().GetTargets()}
         base = next(prim for prim in prims if prim.HasAPI(UsdPhysics.RigidBodyAPI) and prim.GetPath() not in children)

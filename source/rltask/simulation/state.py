@@ -52,7 +52,8 @@ class SceneState(JointState):
             return self._body_pose(uid, None)
         body, fixed = self._frame(*key)
         return self._store.remember(
-            ("pose", *key), lambda: torch.cat([self.position(entity), fixed.quaternion(self._body_pose(uid, body))], dim=1)
+            ("pose", *key),
+            lambda: torch.cat([self.position(entity), fixed.quaternion(self._body_pose(uid, body))], dim=1),
         )
 
     def position(self, entity: Entity) -> Tensor:
@@ -94,7 +95,9 @@ class SceneState(JointState):
         """``(num_envs, entity's bodies, other's bodies, 3)``: normal forces on the entity, in the last substep."""
         columns = self._columns(entity.name, other.name, tuple(other.body_names or ()))
         bodies = entity.body_names or contacts.bodies_of(self._layout, entity.name)
-        forces = [self._store.remember(("contacts", entity.name, b), lambda b=b: self._sensed(entity.name, b)) for b in bodies]
+        forces = [
+            self._store.remember(("contacts", entity.name, b), lambda b=b: self._sensed(entity.name, b)) for b in bodies
+        ]
         return torch.cat(forces, dim=1).index_select(2, columns)
 
     def declared_material(self, uid: str) -> Material:

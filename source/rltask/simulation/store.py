@@ -77,7 +77,8 @@ class StateStore:
     def flush(self) -> None:
         if self._pending and self._pending_rows is not None:
             changes = {
-                key: self._raw[key] + self._origins if key[1] == "pose" else self._raw[key] for key in sorted(self._pending)
+                key: self._raw[key] + self._origins if key[1] == "pose" else self._raw[key]
+                for key in sorted(self._pending)
             }
             self._pending.clear()
             self.io.write(changes, self._pending_rows)

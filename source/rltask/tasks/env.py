@@ -122,7 +122,9 @@ class TaskEnv(ManagerBasedRLEnv):
         self, state: Any, env_ids: Any = None, seed: int | None = None, is_relative: bool = False
     ) -> tuple[Observations, dict[str, Any]]:
         """Reset, then put the scene in a state from ``scene.get_state``. Targets are sampled anew."""
-        ids = self.row_ids(env_ids) if env_ids is None or isinstance(env_ids, slice) else torch.as_tensor(env_ids).long()
+        ids = (
+            self.row_ids(env_ids) if env_ids is None or isinstance(env_ids, slice) else torch.as_tensor(env_ids).long()
+        )
 
         def restore() -> None:
             self.store.forget()
@@ -207,7 +209,9 @@ class TaskEnv(ManagerBasedRLEnv):
 
     def _checked(self, action: Any) -> Tensor:
         if self._is_closed or not self._has_reset:
-            raise gym.error.ResetNeeded("The environment is closed." if self._is_closed else "Call reset() before step().")
+            raise gym.error.ResetNeeded(
+                "The environment is closed." if self._is_closed else "Call reset() before step()."
+            )
         action = torch.as_tensor(action, dtype=torch.float32, device=self.device).detach()
         if action.shape != (expected := (self.num_envs, self.action_manager.total_action_dim)):
             raise UserError(f"The action has shape {tuple(action.shape)}, not (num_envs, actions) = {expected}.")
@@ -232,7 +236,9 @@ class TaskEnv(ManagerBasedRLEnv):
         physics = self.state.physics()
         sound = finite_rows(torch.cat(list(physics.values()), dim=1))
         steps = self.episode_length_buf.clone()
-        self._outcome = self._rules.decide(self.condition_manager.compute(), steps >= self.max_episode_length, steps, sound)
+        self._outcome = self._rules.decide(
+            self.condition_manager.compute(), steps >= self.max_episode_length, steps, sound
+        )
         self._has_measured = True
         if self._has_other_rewards:
             # Such a term may read the termination manager.
@@ -243,14 +249,25 @@ class TaskEnv(ManagerBasedRLEnv):
         outcome = self._outcome = self._rules.invalidate(self._outcome, finite, sound)
         self.reward_buf = self.reward_manager.pay(finite)
         self.reset_buf = self.termination_manager.compute()
-        self.reset_terminated, self.reset_time_outs = self.termination_manager.terminated, self.termination_manager.time_outs
+        self.reset_terminated, self.reset_time_outs = (
+            self.termination_manager.terminated,
+            self.termination_manager.time_outs,
+        )
 
-        masks = [outcome.accepted, outcome.physical_success, outcome.failure, self.reset_buf, steps == self.episode_step]
+        masks = [
+            outcome.accepted,
+            outcome.physical_success,
+            outcome.failure,
+            self.reset_buf,
+            steps == self.episode_step,
+        ]
         status = torch.stack([*masks, *self._rules.cause_masks(outcome), finite_rows(action)]).cpu().numpy()
         if status[len(masks)].any():
             widths = {f"reward '{name}'": 1 for name in self.reward_manager.active_terms}
             widths |= {f"observation '{name}'": value.shape[1] for name, value in entries.items()}
-            self.faults.note(physics, outcome.conditions, dict(zip(widths, measured.split(list(widths.values()), 1), strict=True)))
+            self.faults.note(
+                physics, outcome.conditions, dict(zip(widths, measured.split(list(widths.values()), 1), strict=True))
+            )
         self.endings = self._episodes.collect(status[:-1])
         return self.reward_buf, self.endings, ~status[-1]
 
@@ -292,7 +309,9 @@ class TaskEnv(ManagerBasedRLEnv):
         self.extras = self._info() | {"log": {}}
         return observations, self.extras
 
-    def _restart(self, env_ids: Tensor, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None) -> dict[str, Any]:
+    def _restart(
+        self, env_ids: Tensor, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None
+    ) -> dict[str, Any]:
         """Begin new episodes. Returns the managers' logs."""
         self.recorder_manager.record_pre_reset(env_ids)
         self.curriculum_manager.compute(env_ids=env_ids)
@@ -359,5 +378,7 @@ class TaskEnv(ManagerBasedRLEnv):
             "task_outcome": report,
             "success": report["accepted"],
             "fail": report["failure"],
-            "metrics": {f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()},
+            "metrics": {
+                f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()
+            },
         }

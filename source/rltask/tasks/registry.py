@@ -72,7 +72,9 @@ def find(task_id: str, overrides: Sequence[str] = ()) -> Task:
     if task_id not in gym.registry or "env_cfg_entry_point" not in gym.registry[task_id].kwargs:
         raise UserError(f"'{task_id}' is not a file, a run folder or a task id. {suggest(task_id, ids())}")
     if overrides:
-        raise UserError(f"{task_id} is written in Python, so only `agent.` overrides apply to it, not '{overrides[0]}'.")
+        raise UserError(
+            f"{task_id} is written in Python, so only `agent.` overrides apply to it, not '{overrides[0]}'."
+        )
     return PythonTask(task_id)
 
 

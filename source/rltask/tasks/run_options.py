@@ -22,7 +22,9 @@ REGISTRY_KEYWORDS = ("env_cfg_entry_point", "rsl_rl_cfg_entry_point", "default_a
 def prepare_cfg(cfg: Any, num_envs: int | None, device: str | None, seed: int | None, **registered: Any) -> Any:
     """A copy of the configuration to run, which is the registered one if ``cfg`` is None."""
     if unknown := registered.keys() - {*REGISTRY_KEYWORDS, "task_id"}:
-        raise TypeError(f"Unknown keyword {', '.join(sorted(unknown))}. Valid: cfg, num_envs, device, seed, render_mode.")
+        raise TypeError(
+            f"Unknown keyword {', '.join(sorted(unknown))}. Valid: cfg, num_envs, device, seed, render_mode."
+        )
     if SimulationContext.instance() is not None:
         raise UserError(
             "Another environment is still open, and Isaac Lab holds one per process. Call its close() first, "

@@ -81,7 +81,9 @@ class PythonTask:
         try:
             load_agent(from_python(settings, place))
         except DeclarationError as error:
-            raise UserError(f"{error}\nThese settings need Isaac Lab's own script: isaaclab train --task {self.id}") from None
+            raise UserError(
+                f"{error}\nThese settings need Isaac Lab's own script: isaaclab train --task {self.id}"
+            ) from None
         return load_agent(from_python({"clip_actions": None} | settings, place), overrides)
 
 
@@ -90,7 +92,9 @@ def _stated(settings: dict[str, Any]) -> dict[str, Any]:
     return {
         key: _stated(value) if isinstance(value, dict) else value
         for key, value in settings.items()
-        if value not in (None, {}) and type(value).__name__ != "_MISSING_TYPE" and (key, value) != ("share_cnn_encoders", False)
+        if value not in (None, {})
+        and type(value).__name__ != "_MISSING_TYPE"
+        and (key, value) != ("share_cnn_encoders", False)
     }
 
 

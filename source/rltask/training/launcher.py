@@ -67,7 +67,9 @@ def _run_worker(plan: Plan, scratch: Path) -> bool:
         return False
     except Exception as error:
         mistake = str(error) if isinstance(error, UserError | OSError) else blame_user_term(error)
-        (scratch / f"{'mistake' if mistake else 'crash'}_{os.environ['RANK']}").write_text(mistake or traceback.format_exc())
+        (scratch / f"{'mistake' if mistake else 'crash'}_{os.environ['RANK']}").write_text(
+            mistake or traceback.format_exc()
+        )
         raise SystemExit(1) from None
     dist.destroy_process_group()
     return True

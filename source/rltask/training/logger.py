@@ -49,7 +49,9 @@ class EpisodeLogger(Logger):
         self._steps.append((rewards.clone(), endings))
         if self.writer is not None:
             own = ("Endings/", "Metrics/success_rate") if self.reader.has_success else ("Endings/",)
-            self.ep_extras.append({key: value for key, value in extras.get("log", {}).items() if not key.startswith(own)})
+            self.ep_extras.append(
+                {key: value for key, value in extras.get("log", {}).items() if not key.startswith(own)}
+            )
 
     def log(self, *args: Any, **kwargs: Any) -> None:
         names = list(self._steps[0][1].cause_names)
@@ -57,13 +59,17 @@ class EpisodeLogger(Logger):
         if episodes:
             self.rewbuffer, self.lenbuffer = deque([total_return / episodes]), deque([total_steps / episodes])
             rates = {f"Endings/{name}": count / episodes for name, count in zip(names, causes, strict=True)}
-            self.ep_extras.append(rates | ({"Metrics/success_rate": successes / episodes} if self.reader.has_success else {}))
+            self.ep_extras.append(
+                rates | ({"Metrics/success_rate": successes / episodes} if self.reader.has_success else {})
+            )
             self._recent.append((episodes, successes))
         # The stock logger also prints a table.
         with contextlib.redirect_stdout(io.StringIO()):
             super().log(*args, **kwargs)
         self.ep_extras.clear()
-        self.after_update(Tally(int(episodes), dict(zip(names, map(int, causes), strict=True)), self._recent_rate(), stop > 0))
+        self.after_update(
+            Tally(int(episodes), dict(zip(names, map(int, causes), strict=True)), self._recent_rate(), stop > 0)
+        )
 
     def _store_code_state(self) -> list[str]:
         return []
@@ -75,7 +81,9 @@ class EpisodeLogger(Logger):
         for reward, (_, endings) in zip(rewards, self._steps, strict=True):
             self._returns += reward
             counted = endings.counted
-            totals[1:5] += [part[counted].sum() for part in (counted, endings.accepted, self._returns[endings.rows], endings.steps)]
+            totals[1:5] += [
+                part[counted].sum() for part in (counted, endings.accepted, self._returns[endings.rows], endings.steps)
+            ]
             totals[5:] += np.bincount(endings.cause[counted], minlength=cause_count)
             self._returns[endings.rows] = 0
         self._steps.clear()
@@ -88,4 +96,6 @@ class EpisodeLogger(Logger):
         while sum(episodes for episodes, _ in list(self._recent)[1:]) >= RATE_WINDOW:
             self._recent.popleft()
         episodes = sum(episodes for episodes, _ in self._recent)
-        return sum(successes for _, successes in self._recent) / episodes if episodes and self.reader.has_success else None
+        return (
+            sum(successes for _, successes in self._recent) / episodes if episodes and self.reader.has_success else None
+        )

@@ -17,7 +17,9 @@ class TrainingProgress:
     def __init__(self, done: int, total: int, visible: bool) -> None:
         self._console = Console(stderr=True, quiet=not visible, highlight=False)
         columns = (BarColumn(bar_width=16), TextColumn("{task.description}"))
-        self._bar = Progress(*columns, console=self._console, disable=not self._console.is_terminal, refresh_per_second=2)
+        self._bar = Progress(
+            *columns, console=self._console, disable=not self._console.is_terminal, refresh_per_second=2
+        )
         self._task = self._bar.add_task("starting", total=total, completed=done)
         self._first, self._total = done, total
         self._started = self._last_line = time.monotonic()

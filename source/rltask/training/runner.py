@@ -22,7 +22,9 @@ class Runner(OnPolicyRunner):
 
     logger: EpisodeLogger
 
-    def __init__(self, env: Any, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, env: Any, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None
+    ) -> None:
         self._task_env, settings = env, copy.deepcopy(settings)
         infos = checkpoint["infos"] if checkpoint else {}
         self.transitions: int = infos.get("transitions", 0)
@@ -44,7 +46,9 @@ class Runner(OnPolicyRunner):
             super().__init__(wrapped, settings, str(log_dir), settings["device"])
         workers, rank = self.gpu_world_size, self.gpu_global_rank
         self.per_update = settings["num_steps_per_env"] * env.num_envs * workers
-        self.logger = EpisodeLogger(str(log_dir), settings, env.cfg, env.num_envs, workers > 1, workers, rank, self.device)  # pyright: ignore[reportIncompatibleVariableOverride]
+        self.logger = EpisodeLogger(
+            str(log_dir), settings, env.cfg, env.num_envs, workers > 1, workers, rank, self.device
+        )  # pyright: ignore[reportIncompatibleVariableOverride]
         if checkpoint:
             self.alg.load(checkpoint, None, strict=True)
         if settings["init_at_random_ep_len"]:
@@ -96,7 +100,9 @@ class Runner(OnPolicyRunner):
 def _check_sizes(settings: dict[str, Any], groups: list[str], num_envs: int) -> None:
     for group in (group for named in settings["obs_groups"].values() for group in named):
         if group not in groups:
-            raise UserError(f"agent.obs_groups names the group '{group}', which the task lacks. {suggest(group, groups)}")
+            raise UserError(
+                f"agent.obs_groups names the group '{group}', which the task lacks. {suggest(group, groups)}"
+            )
     if (batch := settings["num_steps_per_env"] * num_envs) < 2 * settings["algorithm"]["num_mini_batches"]:
         raise UserError(
             f"An update has {batch} transitions per worker, too few for {settings['algorithm']['num_mini_batches']} "

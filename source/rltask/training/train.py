@@ -91,7 +91,9 @@ def _is_first_worker() -> bool:
     return not _is_under_torchrun() or os.environ["RANK"] == "0"
 
 
-def _rows_and_workers(rows: int | None, workers: int | None, device: str, asked: tuple[str | None, ...]) -> tuple[int, int]:
+def _rows_and_workers(
+    rows: int | None, workers: int | None, device: str, asked: tuple[str | None, ...]
+) -> tuple[int, int]:
     if _is_under_torchrun():
         if workers not in (None, world := int(os.environ["WORLD_SIZE"])):
             raise UserError(f"torchrun started {world} workers, not {workers}. Leave out --workers.")
@@ -115,7 +117,9 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
     with _exclusive(plan.folder) if is_first else contextlib.nullcontext():
         if done < plan.agent.max_iterations:
             if is_first:
-                logger.info("Training into %s: %d rows on %s, %d worker(s).", run.path, plan.num_envs, plan.device, workers)
+                logger.info(
+                    "Training into %s: %d rows on %s, %d worker(s).", run.path, plan.num_envs, plan.device, workers
+                )
             try:
                 _run(plan, workers)
             except (KeyboardInterrupt, WorkerError, OSError, UserError) as error:

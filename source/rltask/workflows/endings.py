@@ -24,7 +24,10 @@ class EndingReader:
     def read(self, done: Tensor, truncated: Tensor, info: dict[str, Any]) -> Endings:
         if self._is_declared:
             return self._env.endings
-        causes = [self._env.termination_manager.get_term(name) for name in self._terms] or [done & ~truncated, truncated]
+        causes = [self._env.termination_manager.get_term(name) for name in self._terms] or [
+            done & ~truncated,
+            truncated,
+        ]
         success = causes[-1] if "success" in self._terms else info.get("success")
         self.has_success = isinstance(success, Tensor) and success.shape == done.shape
         never = torch.zeros_like(done)

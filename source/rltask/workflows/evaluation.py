@@ -39,10 +39,14 @@ def evaluate(
         observations, _ = env.reset(seed=seed)
         actor, reader = make_policy(selection, policy, env, observations), EndingReader(env)
         finished = list(run_episodes(env, observations, actor, reader, episodes))
-        return Evaluation(selection.task.id, actor.name, seed, rows, actor.train_transitions, reader.has_success, finished)
+        return Evaluation(
+            selection.task.id, actor.name, seed, rows, actor.train_transitions, reader.has_success, finished
+        )
 
 
-def run_episodes(env: Any, observations: Observations, policy: Policy, reader: EndingReader, count: int) -> Iterator[Episode]:
+def run_episodes(
+    env: Any, observations: Observations, policy: Policy, reader: EndingReader, count: int
+) -> Iterator[Episode]:
     """Episodes as they end, from an environment that was just reset."""
     quota, returns = Quota(count, env.num_envs), np.zeros(env.num_envs)
     starts, steps_without_ending = _positions(env), 0
@@ -80,5 +84,7 @@ def _positions(env: Any) -> dict[str, np.ndarray]:
     if not hasattr(env, "layout"):
         return {}
     moving = [entity.uid for entity in (*env.layout.rigid_object, *env.layout.articulation)]
-    positions = {uid: env.state.position(uid) for uid in moving} | {key: env.targets[key][:, :3] for key in env.targets.read}
+    positions = {uid: env.state.position(uid) for uid in moving} | {
+        key: env.targets[key][:, :3] for key in env.targets.read
+    }
     return {name: values.cpu().numpy().copy() for name, values in positions.items()}

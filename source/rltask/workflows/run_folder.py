@@ -84,7 +84,9 @@ class RunFolder:
         write_atomically(self.path / "run.json", info.model_dump_json(indent=2) + "\n")
 
     def write_agent(self, task: Task, agent: Agent) -> None:
-        agent = agent.model_copy(update={"deployment": "deployment.yaml" if isinstance(task, DeclaredTask) else task.id})
+        agent = agent.model_copy(
+            update={"deployment": "deployment.yaml" if isinstance(task, DeclaredTask) else task.id}
+        )
         write_atomically(self.path / "agent.yaml", to_yaml(agent.model_dump(mode="json")))
 
     @property
@@ -94,7 +96,9 @@ class RunFolder:
         document = read_document(self.path / "run.json")
         if document.get("format_version") != FORMAT_VERSION:
             found = document.get("format_version")
-            raise UserError(f"{self.path} has format version {found}, and this rltask reads {FORMAT_VERSION}. Upgrade it.")
+            raise UserError(
+                f"{self.path} has format version {found}, and this rltask reads {FORMAT_VERSION}. Upgrade it."
+            )
         try:
             return RunInfo.model_validate(document)
         except ValidationError as error:
@@ -112,7 +116,9 @@ class RunFolder:
 
     def latest_checkpoint(self) -> Path | None:
         numbered = {
-            int(match[1]): path for path in self.path.iterdir() if (match := re.fullmatch(r"model_(\d+)\.pt", path.name))
+            int(match[1]): path
+            for path in self.path.iterdir()
+            if (match := re.fullmatch(r"model_(\d+)\.pt", path.name))
         }
         return numbered[max(numbered)] if numbered else None
 

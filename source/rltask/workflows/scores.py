@@ -73,7 +73,8 @@ class Evaluation:
             "mean_steps": fmean(episode.steps for episode in self.episodes),
             "mean_return": fmean(episode.total_reward for episode in self.episodes),
             "final_metrics": {
-                name: _finite_mean([episode.metrics[name] for episode in self.episodes]) for name in self.episodes[0].metrics
+                name: _finite_mean([episode.metrics[name] for episode in self.episodes])
+                for name in self.episodes[0].metrics
             },
         }
 

@@ -32,7 +32,9 @@ def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Sel
     path = Path(source)
     if RunFolder.is_run(path) or (path.suffix == ".pt" and path.is_file()):
         run = RunFolder(path if path.is_dir() else path.parent)
-        return Selection(run.task(of_task), run.agent(of_agent), run, run.latest_checkpoint() if path.is_dir() else path)
+        return Selection(
+            run.task(of_task), run.agent(of_agent), run, run.latest_checkpoint() if path.is_dir() else path
+        )
     if not _names_a_file(path):
         task = registry.find(str(source), of_task)
         return Selection(task, task.agent(of_agent))

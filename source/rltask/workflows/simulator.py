@@ -24,7 +24,6 @@ logger = logging.getLogger(__name__)
 def redirected(descriptor: int, target: int) -> Iterator[None]:
     """Send an output of the whole process elsewhere, that of native libraries too."""
 
-
     def flush() -> None:
         sys.stdout.flush()
         sys.stderr.flush()

@@ -1,0 +1,5 @@
+"""Help while writing a task."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,4 @@
+import gc
+
+# Starting a simulator makes millions of long-lived objects, and the default threshold scans them again and again.
+gc.set_threshold(200_000, 50, 100)
