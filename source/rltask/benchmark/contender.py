@@ -2,6 +2,8 @@
 
 import dataclasses
 import multiprocessing
+import os
+import signal
 import time
 from pathlib import Path
 from statistics import median
@@ -73,12 +75,19 @@ class Contender:
 
     def _ask(self, job: str, count: int) -> tuple[float, float | None]:
         """The slowest worker's time, and its part inside PhysX."""
+        self._signal(signal.SIGCONT)
         for pipe in self._pipes:
             pipe.send((job, count))
         answers = self._collect()
+        # An idle process still has threads that poll, which would slow the others' turns.
+        self._signal(signal.SIGSTOP)
         self._peak_bytes = sum(answer["peak_bytes"] for answer in answers)
         slowest = max(answers, key=lambda answer: answer["seconds"])
         return slowest["seconds"], slowest["physics_seconds"]
+
+    def _signal(self, number: int) -> None:
+        for process in self._processes:
+            os.kill(process.pid, number)
 
     def _collect(self) -> list[dict[str, Any]]:
         answers = []

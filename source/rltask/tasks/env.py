@@ -1,6 +1,5 @@
 """The one environment class of all declared tasks."""
 
-import contextlib
 import json
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +15,7 @@ from torch import Tensor
 from rltask.assembly.env_cfg import TaskEnvCfg
 from rltask.assembly.physics import size_gpu_buffers
 from rltask.declaration.scene import Scene
-from rltask.errors import UserError, suggest
+from rltask.errors import UserError
 from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, is_builtin, term_functions
 from rltask.managers.conditions import ConditionManager
 from rltask.managers.events import StepEventManager, to_device
@@ -24,15 +23,14 @@ from rltask.managers.observations import EntryObservationManager
 from rltask.managers.rewards import SumRewardManager
 from rltask.managers.targets import Targets
 from rltask.managers.terminations import OutcomeTerminationManager
-from rltask.outcome.aggregate import Outcome, OutcomeRules
-from rltask.outcome.episodes import Endings, EpisodeCounter
+from rltask.outcome.aggregate import Outcome
+from rltask.outcome.episodes import Endings
 from rltask.outcome.faults import FaultLog
-from rltask.outcome.result import finite_rows
-from rltask.simulation import machine
+from rltask.simulation.backend import fitted_runtime, make_io
 from rltask.simulation.state import SceneState
 from rltask.simulation.stock_io import StockIO
 from rltask.simulation.store import StateStore
-from rltask.simulation.workarounds import physx_threads
+from rltask.tasks.judge import Judge
 from rltask.tasks.listener import Listener
 from rltask.tasks.run_options import prepare_cfg
 
@@ -60,7 +58,6 @@ class TaskEnv(ManagerBasedRLEnv):
         self.layout = Scene.model_validate({key: declared[key] for key in Scene.model_fields})
         self.extensions: dict[str, Any] = declared["env"]["extensions"]
         self.listeners: list[Listener] = []
-        self.faults = FaultLog()
         self.endings: Endings | None = None
         """The episodes that the last step ended."""
         self._has_reset = False
@@ -76,10 +73,11 @@ class TaskEnv(ManagerBasedRLEnv):
     @property
     def outcome(self) -> Outcome:
         """The live outcome, for terms. A row that was just reset sees it cleared. Callers use :meth:`evaluate`."""
-        if self._fresh_rows is None:
-            return self._outcome
-        fresh = self._fresh_rows
-        return self.store.remember("cleared outcome", lambda: self._outcome.cleared(fresh))
+        return self._judge.outcome
+
+    @property
+    def faults(self) -> FaultLog:
+        return self._judge.faults
 
     def evaluate(self) -> dict[str, Any]:
         """The last step's ``task_outcome``. It measures nothing."""
@@ -93,13 +91,7 @@ class TaskEnv(ManagerBasedRLEnv):
 
     def measurement(self, name: str) -> Tensor:
         """A condition's mask or a metric of this step, such as ``success.goal`` or ``success.goal.distance``."""
-        value = self.outcome.measurement(name)
-        if value is None and not self._has_measured:
-            return torch.zeros_like(self.reset_buf)
-        if value is None:
-            known = [f"{owner}.{key}" for owner, result in self.outcome.conditions.items() for key in result.metrics]
-            raise UserError(f"Nothing measures '{name}'. {suggest(name, [*self.outcome.conditions, *known])}")
-        return value
+        return self._judge.measurement(name)
 
     def row_ids(self, env_ids: Any) -> Tensor:
         """Any selection of rows as a tensor of their indices. None selects all."""
@@ -137,9 +129,10 @@ class TaskEnv(ManagerBasedRLEnv):
         with self.store.caching():
             self.action_manager.process_action(action.nan_to_num(0.0, 0.0, 0.0))
             self._run_physics()
-            reward, endings, bad_action = self._measure(action)
-            terminated, truncated = self._outcome.terminated.clone(), self._outcome.truncated.clone()
-            self.extras = self._info()
+            reward, endings, bad_action = self._judge.measure(action)
+            flags, self.reward_buf, self.endings = self.termination_manager, reward, endings
+            self.reset_buf, self.reset_terminated, self.reset_time_outs = flags.dones, flags.terminated, flags.time_outs
+            self.extras = self._judge.info()
             for listener in self.listeners:
                 listener.after_outcome(reward, endings)
             if self.recorder_manager.active_terms or (self.cfg.compute_final_obs and len(endings.rows)):
@@ -147,17 +140,14 @@ class TaskEnv(ManagerBasedRLEnv):
                 self.extras["final_obs"] = self.obs_buf
                 self.recorder_manager.record_post_step()
             observations = self._continue_after(endings)
-        if bad_action.any():
-            rows = np.flatnonzero(bad_action).tolist()
-            raise UserError(f"The action is NaN or infinite in row(s) {rows[:10]}. The step took 0 in its place.")
-        return observations, reward.clone(), terminated, truncated, self.extras
+        if len(bad_action):
+            raise UserError(f"The action is NaN or infinite in row(s) {bad_action[:10]}. The step took 0 in its place.")
+        return observations, reward.clone(), self.reset_terminated.clone(), self.reset_time_outs.clone(), self.extras
 
     def _init_sim(self) -> None:
         # Isaac Lab would build the events before physics starts, but they use env.state. So load_managers builds them.
         self._events, self.cfg.events = self.cfg.events, {}
-        threads = self.cfg.physx_threads
-        threads = machine.default_physx_threads(self.cfg.scene.num_envs) if threads is None else threads
-        with physx_threads(threads) if self._is_on_ovphysx() else contextlib.nullcontext():
+        with fitted_runtime(self):
             super()._init_sim()
 
     def load_managers(self) -> None:
@@ -169,13 +159,8 @@ class TaskEnv(ManagerBasedRLEnv):
         self.store = StateStore(self._make_io(), self.scene.env_origins)
         self.state = SceneState(self, self.layout, self.store)
         self.state.restore(self.row_ids(None))
-        self._rules = OutcomeRules(task.named_conditions(), task.end_on_success, cfg.ignore_terminations)
-        self._episodes = EpisodeCounter(self.num_envs, self._rules.causes)
-        self._outcome = self._rules.blank(self.num_envs, self.device)
-        self._fresh_rows: Tensor | None = None
-        self._has_measured = False
+        self._judge = Judge(self)
         self._has_own_events = not all(map(is_builtin, term_functions(cfg.events)))
-        self._has_other_rewards = not all(map(is_builtin, term_functions([cfg.rewards, cfg.observations])))
 
         self.event_manager: StepEventManager = StepEventManager(cfg.events, self)  # pyright: ignore
         self.command_manager = CommandManager(cfg.commands, self)
@@ -189,19 +174,12 @@ class TaskEnv(ManagerBasedRLEnv):
         self._configure_gym_env_spaces()
         self.event_manager.apply("startup")
 
-    def _is_on_ovphysx(self) -> bool:
-        return self.sim.physics_manager.__name__ == "OvPhysxManager"
-
     def _make_io(self) -> StockIO:
         cfg = self.cfg
         holds_targets = all(isinstance(term, HeldActionCfg) for term in vars(cfg.actions).values())
-        watches_substeps = self.sim.is_rendering or any(term_functions(cfg.recorders))
-        if not (cfg.fast_path and self._is_on_ovphysx() and holds_targets) or watches_substeps:
-            return StockIO(self)
-        from rltask.simulation.direct_io import DirectIO
-
         managed = [cfg.actions, cfg.observations, cfg.rewards, cfg.events, cfg.commands, cfg.curriculum, cfg.rl_task]
-        return DirectIO(self, serves_other_terms=not all(map(is_builtin, term_functions(managed))))
+        acts_on_substeps = not holds_targets or any(term_functions(cfg.recorders))
+        return make_io(self, acts_on_substeps, has_other_terms=not all(map(is_builtin, term_functions(managed))))
 
     def _require_rl_task(self) -> None:
         if self.cfg.rl_task is None:
@@ -224,58 +202,20 @@ class TaskEnv(ManagerBasedRLEnv):
         self.episode_length_buf += 1
         self.episode_step += 1
         self.common_step_counter += 1
-        self._episodes.advance()
+        self._judge.episodes.advance()
         for listener in self.listeners:
             listener.before_interval_events()
-        touched = self.event_manager.run_due(self._episodes.steps)
+        touched = self.event_manager.run_due(self._judge.episodes.steps)
         for listener in self.listeners:
             listener.after_interval_events(touched)
-
-    def _measure(self, action: Tensor) -> tuple[Tensor, Endings, np.ndarray]:
-        """Decide the step's outcome and reward. The one copy to the host says which rows ended."""
-        physics = self.state.physics()
-        sound = finite_rows(torch.cat(list(physics.values()), dim=1))
-        steps = self.episode_length_buf.clone()
-        self._outcome = self._rules.decide(
-            self.condition_manager.compute(), steps >= self.max_episode_length, steps, sound
-        )
-        self._has_measured = True
-        if self._has_other_rewards:
-            # Such a term may read the termination manager.
-            self.termination_manager.compute()
-        rewards, entries = self.reward_manager.measure(), self.observation_manager.entries()
-        measured = torch.cat([rewards, *entries.values()], dim=1)
-        finite = finite_rows(measured) & sound
-        outcome = self._outcome = self._rules.invalidate(self._outcome, finite, sound)
-        self.reward_buf = self.reward_manager.pay(finite)
-        self.reset_buf = self.termination_manager.compute()
-        self.reset_terminated, self.reset_time_outs = (
-            self.termination_manager.terminated,
-            self.termination_manager.time_outs,
-        )
-
-        masks = [
-            outcome.accepted,
-            outcome.physical_success,
-            outcome.failure,
-            self.reset_buf,
-            steps == self.episode_step,
-        ]
-        status = torch.stack([*masks, *self._rules.cause_masks(outcome), finite_rows(action)]).cpu().numpy()
-        if status[len(masks)].any():
-            widths = {f"reward '{name}'": 1 for name in self.reward_manager.active_terms}
-            widths |= {f"observation '{name}'": value.shape[1] for name, value in entries.items()}
-            self.faults.note(
-                physics, outcome.conditions, dict(zip(widths, measured.split(list(widths.values()), 1), strict=True))
-            )
-        self.endings = self._episodes.collect(status[:-1])
-        return self.reward_buf, self.endings, ~status[-1]
 
     def _continue_after(self, endings: Endings) -> Observations:
         """Reset the ended rows, and observe."""
         rows, fresh = endings.rows, self.reset_buf
         self.extras["log"] = endings.log(has_success=self.cfg.rl_task is not None)
         if self.sim.consume_reset_request():
+            # A viewer's reset button. Learners must see the boundary.
+            self.reset_time_outs |= ~fresh
             rows, fresh = np.arange(self.num_envs), torch.ones_like(fresh)
         if len(rows):
             self.extras["log"] |= self._restart(to_device(rows, self.device), rows, fresh, None)
@@ -287,7 +227,7 @@ class TaskEnv(ManagerBasedRLEnv):
         try:
             return self._begin(rows)
         finally:
-            self._fresh_rows = None
+            self._judge.fresh_rows = None
 
     def _reset_rows(
         self, env_ids: Tensor, seed: int | None, restore: Callable[[], None] | None
@@ -300,13 +240,14 @@ class TaskEnv(ManagerBasedRLEnv):
         with self.store.caching():
             if len(rows):
                 self._restart(env_ids, rows, torch.zeros_like(self.reset_buf).index_fill_(0, env_ids, True), restore)
-            self._outcome, self._fresh_rows, self.endings = self.outcome, None, None
+            self._judge.keep_cleared()
+            self.endings = None
             self.targets.check(env_ids)
             self.termination_manager.compute()
             self.sim.forward()
             observations = self._begin(rows)
         self._has_reset = True
-        self.extras = self._info() | {"log": {}}
+        self.extras = self._judge.info() | {"log": {}}
         return observations, self.extras
 
     def _restart(
@@ -330,8 +271,8 @@ class TaskEnv(ManagerBasedRLEnv):
             self.targets.check(env_ids)
         self.episode_length_buf.index_fill_(0, env_ids, 0)
         self.episode_step.index_fill_(0, env_ids, 0)
-        self._episodes.restart(rows)
-        self._fresh_rows = mask
+        self._judge.episodes.restart(rows)
+        self._judge.fresh_rows = mask
         self.store.forget_derived()
         for manager in (
             self.observation_manager,
@@ -368,17 +309,3 @@ class TaskEnv(ManagerBasedRLEnv):
                 pose = combine_frame_transforms(base[:, :3], base[:, 3:], command[:, :3], command[:, 3:])
                 self.targets[name].copy_(torch.cat(pose, dim=1))
             self.store.forget_derived()
-
-    def _info(self) -> dict[str, Any]:
-        if self.cfg.rl_task is None:
-            return {}
-        report = self._outcome.report()
-        conditions = report["conditions"].items()
-        return {
-            "task_outcome": report,
-            "success": report["accepted"],
-            "fail": report["failure"],
-            "metrics": {
-                f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()
-            },
-        }

@@ -12,6 +12,7 @@ from rsl_rl.runners import OnPolicyRunner
 
 from rltask.errors import UserError, suggest
 from rltask.training.logger import EpisodeLogger, Tally
+from rltask.training.tuning import tune_algorithm
 from rltask.workflows.endings import EndingReader
 from rltask.workflows.run_folder import save_checkpoint
 from rltask.workflows.simulator import quiet
@@ -49,6 +50,7 @@ class Runner(OnPolicyRunner):
         self.logger = EpisodeLogger(
             str(log_dir), settings, env.cfg, env.num_envs, workers > 1, workers, rank, self.device
         )  # pyright: ignore[reportIncompatibleVariableOverride]
+        tune_algorithm(self.alg)
         if checkpoint:
             self.alg.load(checkpoint, None, strict=True)
         if settings["init_at_random_ep_len"]:

@@ -19,6 +19,7 @@ from rltask.errors import UserError
 from rltask.simulation import machine
 from rltask.tasks import registry
 from rltask.training.progress import TrainingProgress
+from rltask.training.tuning import keep_freed_memory
 from rltask.workflows.run_folder import load_checkpoint
 from rltask.workflows.simulator import open_env, quiet
 
@@ -62,6 +63,7 @@ def join_workers(device: str, init_method: str = "env://") -> str:
 def open_runner(plan: Plan, device: str) -> Iterator[Any]:
     rank, workers = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
     torch.set_num_threads(machine.own_cores())
+    keep_freed_memory()
     task = registry.find(plan.task) if isinstance(plan.task, str) else registry.read_task(plan.task)
     checkpoint = load_checkpoint(plan.checkpoint) if plan.checkpoint else None
     # A resumed run must not meet the first episodes again.

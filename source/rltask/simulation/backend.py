@@ -1,0 +1,35 @@
+"""Fits the physics backend to the machine, and picks the fastest way to reach it that the task allows."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from rltask.simulation import machine
+from rltask.simulation.stock_io import StockIO
+from rltask.simulation.workarounds import calm_background_threads, physx_threads
+
+
+def is_on_ovphysx(env: Any) -> bool:
+    return env.sim.physics_manager.__name__ == "OvPhysxManager"
+
+
+@contextlib.contextmanager
+def fitted_runtime(env: Any) -> Iterator[None]:
+    """The block in which physics starts."""
+    if not is_on_ovphysx(env):
+        yield
+        return
+    threads = env.cfg.physx_threads
+    with (
+        physx_threads(machine.default_physx_threads(env.cfg.scene.num_envs) if threads is None else threads),
+        calm_background_threads(),
+    ):
+        yield
+
+
+def make_io(env: Any, acts_on_substeps: bool, has_other_terms: bool) -> StockIO:
+    if not (env.cfg.fast_path and is_on_ovphysx(env)) or acts_on_substeps or env.sim.is_rendering:
+        return StockIO(env)
+    from rltask.simulation.direct_io import DirectIO
+
+    return DirectIO(env, has_other_terms)

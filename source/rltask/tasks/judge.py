@@ -1,0 +1,84 @@
+"""Decides each step's outcome and reward, and keeps the one result that everything reads."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rltask.errors import UserError, suggest
+from rltask.managers.cfgs import RLTaskCfg, is_builtin, term_functions
+from rltask.outcome.aggregate import Outcome, OutcomeRules
+from rltask.outcome.episodes import Endings, EpisodeCounter
+from rltask.outcome.faults import FaultLog
+from rltask.outcome.result import finite_rows
+
+
+class Judge:
+    def __init__(self, env: Any) -> None:
+        cfg, task = env.cfg, env.cfg.rl_task or RLTaskCfg()
+        self._env = env
+        self._rules = OutcomeRules(task.named_conditions(), task.end_on_success, cfg.ignore_terminations)
+        self._outcome = self._rules.blank(env.num_envs, env.device)
+        self._has_measured = False
+        # Such a term may read the termination manager.
+        self._has_other_terms = not all(map(is_builtin, term_functions([cfg.rewards, cfg.observations])))
+        self.episodes = EpisodeCounter(env.num_envs, self._rules.causes)
+        self.faults = FaultLog()
+        self.fresh_rows: Tensor | None = None
+        """While rows that were just reset are observed, their mask. They see a cleared outcome."""
+
+    @property
+    def outcome(self) -> Outcome:
+        if (fresh := self.fresh_rows) is None:
+            return self._outcome
+        return self._env.store.remember("cleared outcome", lambda: self._outcome.cleared(fresh))
+
+    def keep_cleared(self) -> None:
+        """After an explicit reset, the old episodes' outcome is gone for callers too."""
+        self._outcome, self.fresh_rows = self.outcome, None
+
+    def measurement(self, name: str) -> Tensor:
+        value = self.outcome.measurement(name)
+        if value is None and not self._has_measured:
+            return torch.zeros_like(self._outcome.valid)
+        if value is None:
+            conditions = self.outcome.conditions
+            metrics = [f"{owner}.{key}" for owner, result in conditions.items() for key in result.metrics]
+            raise UserError(f"Nothing measures '{name}'. {suggest(name, [*conditions, *metrics])}")
+        return value
+
+    def measure(self, action: Tensor) -> tuple[Tensor, Endings, np.ndarray]:
+        """The reward, the ended episodes, and the rows whose action was not finite, for one copy to the host."""
+        env = self._env
+        physics = env.state.physics()
+        sound = finite_rows(torch.cat(list(physics.values()), dim=1))
+        steps = env.episode_length_buf.clone()
+        self._outcome = self._rules.decide(
+            env.condition_manager.compute(), steps >= env.max_episode_length, steps, sound
+        )
+        self._has_measured = True
+        if self._has_other_terms:
+            env.termination_manager.compute()
+        rewards, entries = env.reward_manager.measure(), env.observation_manager.entries()
+        measured = torch.cat([rewards, *entries.values()], dim=1)
+        finite = finite_rows(measured) & sound
+        outcome = self._outcome = self._rules.invalidate(self._outcome, finite, sound)
+        reward, done = env.reward_manager.pay(finite), env.termination_manager.compute()
+
+        masks = [outcome.accepted, outcome.physical_success, outcome.failure, done, steps == env.episode_step]
+        status = torch.stack([*masks, *self._rules.cause_masks(outcome), finite_rows(action)]).cpu().numpy()
+        if status[len(masks)].any():
+            terms = {f"reward '{name}'": measured[:, i] for i, name in enumerate(env.reward_manager.active_terms)}
+            terms |= {f"observation '{name}'": value for name, value in entries.items()}
+            self.faults.note(physics, outcome.conditions, terms)
+        return reward, self.episodes.collect(status[:-1]), np.flatnonzero(~status[-1])
+
+    def info(self) -> dict[str, Any]:
+        """The outcome's part of ``info``, which belongs to the caller."""
+        if self._env.cfg.rl_task is None:
+            return {}
+        report = self._outcome.report()
+        conditions = report["conditions"].items()
+        metrics = {f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()}
+        return {"task_outcome": report, "success": report["accepted"], "fail": report["failure"], "metrics": metrics}
