@@ -3,8 +3,9 @@
 Importing this package registers the shipped tasks, and those on ``RLTASK_PATH``, with Gymnasium.
 """
 
+import importlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rltask.errors import DeclarationError, UserError
 from rltask.mdp.functor import Action, Functor
@@ -15,18 +16,46 @@ from rltask.tasks import registry
 
 if TYPE_CHECKING:
     from rltask.assembly.env_cfg import TaskEnvCfg
+    from rltask.programs.runner import ProgramRunner
+    from rltask.recording.record import record
+    from rltask.recording.recorder import Recorder
+    from rltask.recording.replay import replay
+    from rltask.recording.trajectory import Trajectory
+    from rltask.recording.wrapper import ReplayWrapper
+
+# Imported on first use, since most of them need torch.
+_LAZY = {
+    "ProgramRunner": "programs.runner",
+    "Recorder": "recording.recorder",
+    "ReplayWrapper": "recording.wrapper",
+    "Trajectory": "recording.trajectory",
+    "record": "recording.record",
+    "replay": "recording.replay",
+}
 
 __all__ = [
     "Action",
     "ConditionResult",
     "DeclarationError",
     "Functor",
+    "ProgramRunner",
+    "Recorder",
+    "ReplayWrapper",
     "Sensed",
     "Target",
+    "Trajectory",
     "UserError",
     "config_to_cfg",
+    "record",
     "register_manager_modules",
+    "replay",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'rltask' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"rltask.{_LAZY[name]}"), name)
 
 
 def config_to_cfg(

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rltask.cli import authoring, bench, check, evaluate, listing, train
+from rltask.cli import authoring, bench, check, evaluate, listing, record, replay, train
 from rltask.errors import DeclarationError, UserError, WorkerError
 from rltask.mdp.user_modules import blame_user_term
 
@@ -22,6 +22,8 @@ app.command("list")(listing.list_tasks)
 app.command("check")(check.check)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command("record")(record.record)
+app.command("replay")(replay.replay)
 app.command("bench")(bench.bench)
 app.add_typer(authoring.app)
 

@@ -1,0 +1,79 @@
+"""``rltask record``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from rltask.cli.options import (
+    AsJson,
+    BaselinePolicy,
+    Device,
+    NumEnvs,
+    Overrides,
+    RunOrTask,
+    Seed,
+    Terms,
+    console,
+    print_json,
+    reserved_output,
+)
+from rltask.recording.writer import check_destination
+from rltask.workflows.selection import select
+
+
+def record(
+    source: RunOrTask,
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.hdf5", help="The trajectory to write.")],
+    overrides: Overrides = None,
+    episodes: Annotated[
+        int | None, typer.Option("--episodes", min=1, max=1_000_000, help="By default `max_episodes`, or else 10.")
+    ] = None,
+    num_envs: NumEnvs = None,
+    seed: Seed = None,
+    device: Device = None,
+    policy: BaselinePolicy = None,
+    only: Annotated[
+        Literal["success", "failure"] | None, typer.Option("--only", help="Keep only accepted episodes, or only others.")
+    ] = None,
+    patience: Annotated[
+        int, typer.Option("--patience", min=1, help="With --only, give up after this many others in a row.")
+    ] = 500,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: AsJson = False,
+    _terms: Terms = None,
+) -> None:
+    """Record a policy or a task program as a trajectory in Isaac Lab's HDF5 layout."""
+    with reserved_output():
+        selection = select(source, overrides or ())
+        check_destination(out, force)
+        from rltask.recording import record as workflow
+
+        recording = workflow.record(
+            selection,
+            out,
+            episodes,
+            num_envs=num_envs,
+            seed=seed,
+            device=device,
+            policy=policy,
+            only=only,
+            patience=patience,
+            force=force,
+            on_saved=lambda count: print(f"Saved {count} episode(s) in {out}", file=sys.stderr, flush=True),
+        )
+    print_json(recording.summary()) if as_json else _print_summary(recording.summary())
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    count = summary["episodes"]
+    console.print(f"{summary['task']}, policy {summary['policy']}: {count} episodes, seed {summary['seed']}")
+    counts = {} if summary["successes"] is None else {"accepted": summary["successes"]}
+    counts |= {f"ended by {cause}": ended for cause, ended in summary["causes"].items()}
+    counts |= {f"unmet {name}": times for name, times in summary["unmet"].items()}
+    for label, value in counts.items():
+        console.print(f"  {label:<{max(map(len, counts))}}  {value / count:.1%} ({value})")
+    if summary["skipped"]:
+        console.print(f"  --only left out {summary['skipped']} more")
+    console.print(f"Check it with: rltask replay {summary['file']}")

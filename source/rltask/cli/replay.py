@@ -1,0 +1,72 @@
+"""``rltask replay``."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from rltask.cli.options import AsJson, Device, Seed, Terms, console, print_json, reserved_output
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE.hdf5", help="A trajectory from `rltask record`.")],
+    episode: Annotated[int | None, typer.Option("--episode", min=0, help="Only this one. The first is 0.")] = None,
+    mode: Annotated[
+        Literal["dynamic", "kinematic", "control"],
+        typer.Option("--mode", help="Step the actions and measure the outcome, or only write states or joint targets."),
+    ] = "dynamic",
+    task: Annotated[
+        str | None, typer.Option("--task", metavar="FILE_OR_RUN", help="Your copy of a task that uses asset files.")
+    ] = None,
+    seed: Seed = None,
+    device: Device = None,
+    as_json: AsJson = False,
+    _terms: Terms = None,
+) -> None:
+    """Replay a trajectory and say whether it was reproduced. Exits with 1 if an outcome differs."""
+    # Each episode's line appears as it is replayed, on the real standard output.
+    with os.fdopen(os.dup(1), "w") as output, reserved_output():
+        from rltask.recording.trajectory import Trajectory
+
+        # Refuse an unreadable file before the seconds that importing the simulator takes.
+        Trajectory(file)
+        from rltask.recording import replay as workflow
+
+        def show(report: Any) -> None:
+            print(_describe(report.summary()), file=output, flush=True)
+
+        summary = workflow.replay(
+            file, episode, mode, seed=seed or 0, device=device, task=task, on_episode=None if as_json else show
+        ).summary()
+    print_json(summary) if as_json else console.print(_conclusion(summary))
+    if summary["mismatches"]:
+        raise typer.Exit(1)
+
+
+def _outcome(result: dict[str, Any]) -> str:
+    cause = result["cause"] if result["cause"].isprintable() else repr(result["cause"])
+    is_hidden = result["success"] and cause not in ("success", "program.accepted")
+    return f"{cause}{' after success' if is_hidden else ''} at step {result['steps']}"
+
+
+def _describe(report: dict[str, Any]) -> str:
+    parts = []
+    if report["measured"] is None:
+        parts.append("played, outcome not measured")
+    else:
+        verdict = "match" if report["outcome_match"] else "MISMATCH"
+        parts.append(f"{verdict}, recorded {_outcome(report['recorded'])}, measured {_outcome(report['measured'])}")
+    error = "not finite" if report["max_state_error"] is None else f"{report['max_state_error']:.2g}"
+    parts.append(f"largest error {error}" + (f" ({report['max_error_in']})" if report["max_error_in"] else ""))
+    if report["first_divergent_step"] is not None:
+        parts.append(f"diverges at step {report['first_divergent_step']} ({report['first_divergent_in']})")
+    return f"episode {report['episode']}: {'; '.join(parts)}"
+
+
+def _conclusion(summary: dict[str, Any]) -> str:
+    count, matches = summary["episodes"], summary["outcome_matches"]
+    outcomes = "no outcome measured" if matches is None else f"{matches} of {count} outcomes match"
+    text = f"{summary['task']}, {summary['mode']} replay: {outcomes}; {summary['diverged']} of {count} diverge"
+    listed = ", ".join(map(str, summary["mismatches"]))
+    return f"{text} by over 1 mm or 1 mrad." + (f" Mismatched episodes: {listed}." if listed else "")

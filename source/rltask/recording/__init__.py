@@ -1,0 +1,1 @@
+"""Trajectory files, recording and checked replay."""

@@ -1,0 +1,82 @@
+"""Replays a file, and says whether each episode was reproduced."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from rltask.recording.playback import require_goals
+from rltask.recording.trajectory import Trajectory
+from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
+from rltask.workflows.simulator import evaluation_cfg, open_env
+
+
+@dataclass(frozen=True)
+class Replay:
+    file: str
+    task: str
+    mode: Mode
+    reports: list[EpisodeReport]
+
+    @property
+    def mismatches(self) -> list[int]:
+        return [report.episode for report in self.reports if report.outcome_match is False]
+
+    def summary(self) -> dict[str, Any]:
+        """The object that ``--json`` prints."""
+        matches = [report.outcome_match for report in self.reports if report.outcome_match is not None]
+        errors = [report.divergence.max_state_error for report in self.reports]
+        return {
+            "file": self.file,
+            "task": self.task,
+            "mode": self.mode,
+            "episodes": len(self.reports),
+            "outcome_matches": sum(matches) if matches else None,
+            "mismatches": self.mismatches,
+            "diverged": sum(report.divergence.first_divergent_step is not None for report in self.reports),
+            "max_state_error": None if None in errors else max(error or 0.0 for error in errors),
+            "results": [report.summary() for report in self.reports],
+        }
+
+
+def replay(
+    file: str | os.PathLike[str],
+    episode: int | None = None,
+    mode: Mode = "dynamic",
+    *,
+    seed: int = 0,
+    device: str | None = None,
+    task: str | os.PathLike[str] | None = None,
+    on_episode: Callable[[EpisodeReport], None] | None = None,
+) -> Replay:
+    """Replay every episode of a trajectory, or one, in a new environment of one row.
+
+    Args:
+        task: Your own copy of the recorded task. Only a task that uses asset files needs it.
+        on_episode: Gets each report as soon as it is made.
+    """
+    check_mode(mode)
+    trajectory = Trajectory(file)
+    recorded, indices = trajectory.task(task), trajectory.indices if episode is None else [episode]
+    # Refuse a bad file now, and not after minutes of replay.
+    for found in map(trajectory.episode, indices):
+        keys = recorded.deployment.targets_read if mode == "dynamic" else []
+        require_goals(found, recorded.deployment, keys, trajectory.path)
+    reports = []
+    with open_env(recorded, evaluation_cfg(recorded, device or "auto"), 1, seed) as env, torch.no_grad():
+        player = ReplayWrapper(env, trajectory, mode)
+        for index in indices:
+            reports.append(play_episode(player, index))
+            if on_episode is not None:
+                on_episode(reports[-1])
+    return Replay(str(file), recorded.id, mode, reports)
+
+
+def play_episode(player: ReplayWrapper, index: int) -> EpisodeReport:
+    player.reset(options={"episode": index})
+    while True:
+        _, _, terminated, truncated, _ = player.step()
+        if (terminated | truncated).any():
+            return player.report()

@@ -1,0 +1,130 @@
+"""Reads a trajectory file."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from rltask.errors import UserError
+from rltask.recording import format as names
+from rltask.recording.format import Arrays, Result, under
+from rltask.recording.recorded_task import recorded_task
+from rltask.recording.safe_hdf5 import Damaged, attribute, read_arrays, subgroup
+from rltask.tasks import registry
+from rltask.tasks.task import DeclaredTask
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One recorded episode. States and physical properties are keyed ``KIND/UID/QUANTITY``."""
+
+    index: int
+    result: Result
+    actions: np.ndarray
+    states: Arrays
+    """T + 1 lines each: the start, then the state after each action."""
+    targets: Arrays
+    """``task_initial_state``."""
+    arrays: Arrays
+    """Every dataset of the episode, by its path."""
+
+
+class Trajectory:
+    """A sequence of episodes, each read when it is asked for. It holds no open file."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        if not self.path.is_file():
+            raise UserError(f"There is no file {self.path}. `rltask record` writes a trajectory.")
+        if not self.path.stat().st_size:
+            raise UserError(f"{self.path} is empty: its recording has saved no episode.")
+        with self._opened() as file:
+            self._check_version(file)
+            self.deployment: dict[str, Any] = json.loads(attribute(file, "deployment", str))
+            self.user_terms: list[str] = json.loads(attribute(file, "user_terms", str))
+            if not isinstance(self.deployment, dict) or not isinstance(self.user_terms, list):
+                raise Damaged("its deployment is not a mapping, or its user terms are not a list")
+            matches = (re.fullmatch(r"demo_(0|[1-9][0-9]{0,9})", str(name)) for name in subgroup(file, "data"))
+            self.indices = sorted(int(match[1]) for match in matches if match)
+            """The number of each episode. There are gaps where someone has deleted one."""
+        if not self.indices:
+            raise UserError(f"{self.path} holds no episode.")
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[Episode]:
+        return map(self.episode, self.indices)
+
+    def task(self, own: str | os.PathLike[str] | None = None) -> DeclaredTask:
+        """The recorded task. ``own`` names your copy of it, which is needed if it uses asset files."""
+        return recorded_task(self.deployment, list(map(str, self.user_terms)), self.path, own)
+
+    def register(self, own: str | os.PathLike[str] | None = None) -> str:
+        """Register the recorded task, and return its id for ``gym.make``."""
+        registry.register(task := self.task(own))
+        return task.id
+
+    def episode(self, index: int) -> Episode:
+        with self._opened(f" in episode {index}") as file:
+            data = subgroup(file, "data")
+            if not data.id.links.exists(f"demo_{index}".encode()):
+                known = f"{len(self)}, numbered from {self.indices[0]} to {self.indices[-1]}"
+                raise UserError(f"{self.path} has no episode {index}. It has {known}.")
+            group = subgroup(data, f"demo_{index}")
+            arrays = read_arrays(group)
+            actions = arrays.get("actions", np.zeros(0))
+            if actions.ndim != 2 or not len(actions) or not np.isfinite(actions).all():
+                raise Damaged("'actions' is missing, or is not a table of finite numbers")
+            success = bool(attribute(group, "success", int)) if "success" in group.attrs else None
+            result = Result(attribute(group, "cause", str), attribute(group, "num_samples", int), success)
+            return Episode(index, result, actions, _states(arrays, len(actions)), under(arrays, names.GOALS), arrays)
+
+    def _check_version(self, file: h5py.File) -> None:
+        if "rltask_format_version" not in file.attrs:
+            raise UserError(f"{self.path} was not recorded by rltask: it has no deployment and no task_initial_state.")
+        known = {"rltask_format_version": names.FORMAT_VERSION, "format_version": names.ISAAC_LAB_FORMAT_VERSION}
+        for name, version in known.items():
+            if (found := attribute(file, name, int)) > version:
+                raise UserError(f"{self.path} is newer than this rltask: its {name} is {found}, not {version}. Upgrade.")
+            if found != version:
+                raise Damaged(f"its {name} is {found}, not {version}")
+        if (order := attribute(file, "quaternion_order", str)) != names.QUATERNION_ORDER:
+            raise Damaged(f"its quaternions are {order!r}, not {names.QUATERNION_ORDER}")
+
+    @contextlib.contextmanager
+    def _opened(self, where: str = "") -> Iterator[h5py.File]:
+        try:
+            with h5py.File(self.path, "r") as file:
+                yield file
+        except (UserError, PermissionError):
+            raise
+        except BlockingIOError:
+            raise UserError(f"{self.path} is open for writing in another program. Close it there.") from None
+        except (Damaged, OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as error:
+            raise UserError(f"{self.path} is damaged{where}: {error}.") from None
+
+
+def _states(arrays: Arrays, steps: int) -> Arrays:
+    first, later = under(arrays, names.INITIAL_STATE), under(arrays, names.STATES)
+    states = {}
+    for path in first | later:
+        start, rest = first.get(path), later.get(path)
+        if path.endswith(names.OMITTED_IF_ZERO):
+            width = (first | later)[path].shape[1:]
+            start = np.zeros((1, *width), np.float32) if start is None else start
+            rest = np.broadcast_to(np.float32(0), (steps, *width)) if rest is None else rest
+        if start is None or start.ndim != 2 or len(start) != 1 or not np.isfinite(start).all():
+            raise Damaged(f"'{names.INITIAL_STATE}/{path}' is missing, or is not one line of finite numbers")
+        # Later states need not be finite: that is how an invalid episode ends.
+        if rest is None or rest.shape[1:] != start.shape[1:] or len(rest) < steps or start.size > 10_000:
+            raise Damaged(f"'{names.STATES}/{path}' does not have a line for each of the {steps} actions")
+        states[path] = np.concatenate([start, rest[:steps]])
+    return states

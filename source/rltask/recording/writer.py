@@ -1,0 +1,96 @@
+"""Hands episodes to the process that writes them."""
+
+import contextlib
+import json
+import multiprocessing
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from rltask.errors import UserError, WorkerError
+from rltask.recording.format import FORMAT_VERSION, ISAAC_LAB_FORMAT_VERSION, QUATERNION_ORDER, Cut, Take
+
+MAX_WAITING = 32
+"""Steps' worth of episodes. Beyond it the simulator waits, so memory stays bounded on a slow disk."""
+
+
+def check_destination(path: Path, force: bool) -> None:
+    if path.suffix not in (".hdf5", ".h5") or (path.exists() and not path.is_file()):
+        raise UserError(f"{path} cannot be a trajectory. Name a file that ends in .hdf5.")
+    if path.exists() and not force:
+        raise UserError(f"{path} exists. Choose another name, or replace it with --force (force=True in Python).")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UserError(f"Cannot write {path}: {folder} is not a folder that you may write to.")
+
+
+class TrajectoryWriter:
+    """``saved`` episodes are in the file, whatever happens next. A file that is replaced stays until the first is."""
+
+    def __init__(self, path: Path, force: bool) -> None:
+        check_destination(path, force)
+        self.path, self.added, self.saved = path.resolve(), 0, 0
+        self._is_new = not self.path.exists()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch(exist_ok=force) if self._is_new else None
+        self._connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            # In its own session, so that Ctrl+C lets it finish.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "rltask.recording.writer_process", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                env=os.environ | {"RLTASK_PATH": "", "OPENBLAS_NUM_THREADS": "1"},
+            )
+        self._failure: str | None = None
+        self._has_begun = False
+        self._waiting: queue.Queue[bytes | None] = queue.Queue(MAX_WAITING)
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._send, self._listen)]
+        for thread in self._threads:
+            thread.start()
+
+    def begin(self, task_id: str, attributes: dict[str, Any], cuts: list[Cut]) -> None:
+        """Once, before any episode."""
+        versions = {"format_version": ISAAC_LAB_FORMAT_VERSION, "rltask_format_version": FORMAT_VERSION}
+        attributes = versions | {"quaternion_order": QUATERNION_ORDER} | attributes
+        self._waiting.put(pickle.dumps((self.path, attributes, json.dumps({"env_name": task_id, "type": 2}), cuts)))
+        self._has_begun = True
+
+    def add(self, takes: list[Take]) -> None:
+        if not self._threads[1].is_alive():
+            self.close()
+        self._waiting.put(pickle.dumps(takes, protocol=5))
+        self.added += len(takes)
+
+    def close(self) -> None:
+        """Wait until every episode is saved. Without any, no new file is left."""
+        if not self._connection.closed:
+            self._waiting.put(pickle.dumps(None)) if self._has_begun else self._process.kill()
+            self._waiting.put(None)
+            for thread in self._threads:
+                thread.join()
+            self._connection.close()
+            if self._process.wait() and self._has_begun:
+                self._failure = self._failure or "the writing process was ended"
+            if self._is_new and self.path.is_file() and not self.path.stat().st_size:
+                self.path.unlink()
+            if self._failure:
+                raise WorkerError(f"Cannot write {self.path}: {self._failure}. {self.saved} episode(s) were saved.")
+
+    def _send(self) -> None:
+        for message in iter(self._waiting.get, None):
+            with contextlib.suppress(ConnectionError):
+                self._connection.send_bytes(message)
+
+    def _listen(self) -> None:
+        with contextlib.suppress(EOFError, ConnectionError):
+            while isinstance(answer := self._connection.recv(), int):
+                self.saved = answer
+            self._failure = answer

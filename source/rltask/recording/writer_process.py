@@ -1,0 +1,129 @@
+"""The process that writes a trajectory.
+
+HDF5 takes about as long to make an episode's groups as PhysX takes to simulate it, so this runs beside the simulator.
+HDF5 also has no journal, and a kill within a flush can lose the whole file. So it only ever writes a nameless working
+file, and a flushed copy of that takes the trajectory's place from time to time.
+"""
+
+import contextlib
+import functools
+import os
+import shutil
+import sys
+import tempfile
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from h5py import h5a, h5d, h5g, h5p, h5s, h5t
+
+from rltask.recording.format import OMITTED_IF_ZERO, Cut, Take
+from rltask.workflows.files import replacing
+
+MIN_SAVE_SECONDS = 1.0
+MAX_SAVING_SHARE = 0.05
+"""Copies grow with the file, so they get rarer, and take at most this share of the time."""
+METADATA_CACHE_BYTES = 2**18
+
+_space = functools.lru_cache(maxsize=4096)(h5s.create_simple)
+_SCALAR = h5s.create(h5s.SCALAR)
+_UNTIMED = h5p.create(h5p.DATASET_CREATE)
+_UNTIMED.set_obj_track_times(False)
+
+
+@functools.cache
+def _types(dtype: np.dtype) -> tuple[Any, Any]:
+    """In the file, and in memory."""
+    return h5t.py_create(dtype, logical=True), h5t.py_create(dtype)
+
+
+class WorkingFile:
+    """Uses h5py's low-level calls, which are four times as fast for small datasets."""
+
+    def __init__(self, path: Path, attributes: dict[str, Any], env_args: str, cuts: list[Cut]) -> None:
+        self._path, self._cuts = path, cuts
+        self.episodes = self._steps = 0
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        self._bytes = os.fdopen(descriptor, "rb", buffering=0)
+        # This format has checksums on its metadata, and no "still open" flag for a copy to inherit.
+        self._file = h5py.File(name, "w", libver=("v108", "v108"), locking=False)
+        Path(name).unlink()
+        cache = self._file.id.get_mdc_config()
+        cache.set_initial_size = True
+        cache.initial_size = cache.min_size = cache.max_size = METADATA_CACHE_BYTES
+        self._file.id.set_mdc_config(cache)
+        self._file.attrs.update(attributes)
+        self._data = self._file.create_group("data")
+        self._data.attrs["env_args"] = env_args
+
+    def add(self, take: Take) -> None:
+        groups = {"": h5g.create(self._data.id, b"demo_%d" % self.episodes)}
+
+        def group(path: str) -> Any:
+            if path not in groups:
+                parent, _, name = path.rpartition("/")
+                groups[path] = h5g.create(group(parent), name.encode())
+            return groups[path]
+
+        for path, values in ({cut.path: take.frames[cut[1:]] for cut in self._cuts} | take.arrays).items():
+            parent, _, name = path.rpartition("/")
+            if name not in OMITTED_IF_ZERO or path in take.arrays or values.any():
+                stored, held = _types(values.dtype)
+                dataset = h5d.create(group(parent), name.encode(), stored, _space(values.shape), _UNTIMED)
+                dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values), held)
+        result = take.result
+        attributes = {"num_samples": result.steps, "cause": result.cause, "success": result.success, "row": take.row}
+        for name, value in (attributes | take.flags).items():
+            if value is not None:
+                array = np.array(value, h5py.string_dtype() if isinstance(value, str) else None)
+                stored, held = _types(array.dtype)
+                h5a.create(groups[""], name.encode(), stored, _SCALAR).write(array, held)
+        self.episodes += 1
+        self._steps += result.steps
+
+    def save(self) -> None:
+        self._data.attrs.modify("total", self._steps)
+        self._file.flush()
+        self._bytes.seek(0)
+        with replacing(self._path) as partial, partial.open("wb") as copy:
+            shutil.copyfileobj(self._bytes, copy, 2**20)
+
+
+def serve(connection: Connection) -> None:
+    """Receives the file's settings, lists of takes, and None. Answers each save with the number of episodes."""
+    file, saved, due, is_open = WorkingFile(*connection.recv()), 0, 0.0, True
+    while is_open:
+        if connection.poll(max(0.0, due - time.monotonic()) if file.episodes > saved else None):
+            takes = None
+            # If the recorder is killed, what has arrived is still saved.
+            with contextlib.suppress(EOFError, OSError):
+                takes = connection.recv()
+            is_open = takes is not None
+            for take in takes or ():
+                file.add(take)
+        if file.episodes > saved and (not is_open or time.monotonic() >= due):
+            start = time.monotonic()
+            file.save()
+            due = start + max(MIN_SAVE_SECONDS, (time.monotonic() - start) / MAX_SAVING_SHARE)
+            saved = file.episodes
+            with contextlib.suppress(ConnectionError):
+                connection.send(saved)
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    try:
+        serve(connection)
+    except Exception as error:
+        with contextlib.suppress(ConnectionError):
+            connection.send(os.strerror(number) if (number := getattr(error, "errno", None)) else repr(error))
+        os._exit(1)
+    # The working file is of no further use, so HDF5 need not close it.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
