@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rltask.declaration.components import COMPONENT_KEYS
+from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import (
     Count,
@@ -23,6 +25,7 @@ from rltask.declaration.overrides import apply_overrides
 from rltask.errors import DeclarationError
 
 AGENT_PREFIX = "agent."
+FOREIGN_KEYS = ("trainer", "policy")
 EXAMPLE = """\
     deployment: ../env.yaml
     num_steps_per_env: 24
@@ -92,7 +95,7 @@ class Agent(Model):
     init_at_random_ep_len: Flag = True
     clip_actions: Positive | None = 1.0
     check_for_nan: Flag = True
-    obs_groups: dict[Literal["actor", "critic"], list[str]] | None = None
+    obs_groups: dict[Literal["actor", "critic"], Annotated[list[str], Field(min_length=1)]] | None = None
     save_interval: Count = 50
     experiment_name: Identifier | None = None
     run_name: Identifier | Literal[""] = ""
@@ -104,15 +107,20 @@ class Agent(Model):
 
 
 def is_agent_document(root: Table) -> bool:
-    return "id" not in root and bool(root.keys() & {"deployment", "trainer", "policy", "algorithm", "actor"})
+    """Whether more of its keys are an agent's than a deployment's, so that one stray key misleads nothing."""
+    of_agent, of_deployment = {*Agent.model_fields, *FOREIGN_KEYS}, {*Deployment.model_fields, *COMPONENT_KEYS}
+    return len(root.keys() & of_agent) > len(root.keys() & of_deployment)
 
 
-def load_agent(root: Table, overrides: Sequence[str] = ()) -> Agent:
-    """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix."""
-    if foreign := next((key for key in ("trainer", "policy") if key in root), None):
+def refuse_foreign_agent(root: Table) -> None:
+    if foreign := next((key for key in FOREIGN_KEYS if key in root), None):
         message = (
             f"this is an EmbodiChain agent file, which is for another trainer. Write rsl_rl's settings:\n{EXAMPLE}"
         )
         raise DeclarationError([locate(root, [foreign], message)])
-    apply_overrides(root, [override.removeprefix(AGENT_PREFIX) for override in overrides])
-    return validate(Agent, root, [])
+
+
+def load_agent(root: Table, overrides: Sequence[str] = ()) -> Agent:
+    """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix."""
+    refuse_foreign_agent(root)
+    return validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX))

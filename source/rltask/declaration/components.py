@@ -1,20 +1,27 @@
 """Merges a deployment's environment and embodiment components into it."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
 from rltask.declaration.deployment import RUN_TIME_KEYS, TERM_SECTIONS
-from rltask.declaration.documents import Items, Table, read_document
+from rltask.declaration.documents import Items, Table, is_file, read_document
 from rltask.declaration.scene import Scene
 from rltask.errors import DeclarationError, Problem, suggest
 
 SCENE_KEYS = tuple(key for key in Scene.model_fields if key != "robot")
+SHARED_KEYS = ("physics", "physics_config", "max_episode_steps", "env", "ground")
 COMPONENT_KEYS = {
-    "environment": ("environment_id", "physics", "simulation", "env", "physics_config", "max_episode_steps", "ground")
-    + RUN_TIME_KEYS,
+    "environment": ("environment_id", "simulation", *SHARED_KEYS, *RUN_TIME_KEYS),
     "embodiment": ("embodiment_id", "simulation", "sensor"),
 }
 ROBOT_OVERRIDES = ("uid", "init_pos", "init_rot", "init_qpos")
+HOMES = {
+    **dict.fromkeys(("id", "rl_task", "task_program"), "It belongs in the deployment."),
+    **dict.fromkeys(SCENE_KEYS, "It belongs in the deployment, or under `simulation` in an environment component."),
+    "robot": "It belongs in the deployment, or is the `simulation` of an embodiment component.",
+    "physics": "It belongs in the deployment, or at the top of an environment component.",
+}
 MERGED_BY_KEY = {("env",), *(("env", section) for section in (*TERM_SECTIONS, "extensions"))}
 
 
@@ -45,7 +52,7 @@ class ComponentMerger:
         self._keep_only(reference, ("component", "overrides") if kind == "embodiment" else ("component",), f"{kind}.")
         place = reference.places["component"]
         path = place.folder / reference["component"]
-        if not path.is_file():
+        if not is_file(path):
             message = f"there is no file '{path}'. A path is relative to the file that names it."
             raise DeclarationError([place.problem(f"{kind}.component", message)])
         component = read_document(path.resolve())
@@ -53,6 +60,9 @@ class ComponentMerger:
         if inner := next((key for key in COMPONENT_KEYS if key in component), None):
             message = f"{place.file} uses this file as a component, and a component cannot name another or be circular."
             raise DeclarationError([component.places[inner].problem(inner, message)])
+        if other := next((key for key in COMPONENT_KEYS if key != kind and f"{key}_id" in component), None):
+            message = f"{path} is an {other} component. Name it under `{other}`."
+            raise DeclarationError([place.problem(f"{kind}.component", message)])
         self._keep_only(component, COMPONENT_KEYS[kind], "")
         component.pop(f"{kind}_id", None)
         simulation = self._take_table(component, "simulation")
@@ -77,7 +87,7 @@ class ComponentMerger:
 
     def _keep_only(self, table: Table, keys: Iterable[str], prefix: str) -> None:
         for key in [key for key in table if key not in keys]:
-            reason = "this key belongs in the deployment." if key in ("id", "rl_task") else suggest(key, keys)
+            reason = HOMES.get(key) or suggest(key, keys)
             self.problems.append(table.places[key].problem(f"{prefix}{key}", f"unknown key here. {reason}"))
             del table[key]
 
@@ -104,7 +114,7 @@ def anchor_paths(node: Any, keep: str) -> None:
     if isinstance(node, Table):
         for key in node.keys() & {"fpath", "urdf_path"}:
             if isinstance(node[key], str) and node[key] != keep and "\0" not in node[key]:
-                node[key] = str((node.places[key].folder / node[key]).resolve())
+                node[key] = os.path.realpath(node.places[key].folder / node[key])
     if isinstance(node, Table | Items):
         for child in node.values() if isinstance(node, Table) else node:
             anchor_paths(child, keep)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, JsonValue
@@ -11,13 +12,13 @@ from rltask.declaration.fields import (
     Device,
     Distinct,
     EmptyIfNull,
+    EmptyMappingIfNull,
     Flag,
     Identifier,
     Index,
     Model,
     Name,
     Positive,
-    Removable,
 )
 from rltask.declaration.physics import PhysicsConfig
 from rltask.declaration.program import TaskProgram
@@ -44,17 +45,23 @@ Rows = Annotated[Count, Field(le=MAX_ROWS)]
 DefaultObservation = Literal["robot/qpos", "robot/qvel", "robot/qf"]
 
 
+def _finite(value: JsonValue) -> JsonValue:
+    if any(isinstance(item, float) and not math.isfinite(item) for item in nested(value)):
+        raise ValueError("expected finite numbers.")
+    return value
+
+
 class Env(Model):
     sim_steps_per_control: Annotated[Count, Field(le=1000)] = 4
     ignore_terminations: Flag = False
     default_observations: Annotated[list[DefaultObservation], EmptyIfNull, Distinct] = list(DEFAULT_OBSERVATIONS)
-    actions: Annotated[dict[Name, ActionTerm], Removable] = {}
-    observations: Annotated[dict[Name, ObservationTerm], Removable] = {}
-    rewards: Annotated[dict[Name, RewardTerm], Removable] = {}
-    events: Annotated[dict[Name, EventTerm], Removable] = {}
-    commands: Annotated[dict[Name, CommandTerm], Removable] = {}
-    curriculum: Annotated[dict[Name, CurriculumTerm], Removable] = {}
-    extensions: Annotated[dict[str, JsonValue], Removable] = {}
+    actions: Annotated[dict[Name, ActionTerm], EmptyMappingIfNull] = {}
+    observations: Annotated[dict[Name, ObservationTerm], EmptyMappingIfNull] = {}
+    rewards: Annotated[dict[Name, RewardTerm], EmptyMappingIfNull] = {}
+    events: Annotated[dict[Name, EventTerm], EmptyMappingIfNull] = {}
+    commands: Annotated[dict[Name, CommandTerm], EmptyMappingIfNull] = {}
+    curriculum: Annotated[dict[Name, CurriculumTerm], EmptyMappingIfNull] = {}
+    extensions: Annotated[dict[str, Annotated[JsonValue, AfterValidator(_finite)]], EmptyMappingIfNull] = {}
 
 
 class Deployment(Scene):
@@ -86,13 +93,16 @@ class Deployment(Scene):
 
     def resolved(self) -> dict[str, Any]:
         """Plain data that loads as this deployment again, with no component and no reliance on defaults."""
-        return self.model_dump(mode="json")
+        data = self.model_dump(mode="json")
+        return data | {"ground": data["ground"] or False}
 
     def declaration(self) -> dict[str, Any]:
         """What makes two deployments the same task: all but the run-time choices, with the order of terms."""
         data = {key: value for key, value in self.resolved().items() if key not in RUN_TIME_KEYS}
         _list_terms(data["env"], TERM_SECTIONS)
         _list_terms(data["rl_task"] or {}, CONDITION_GROUPS)
+        # The order of solver_cfg decides this.
+        data["robot"]["default part"] = self.robot.default_part
         return _canonical(data)
 
     @property

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
-from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.composer import Composer, ComposerError, MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -15,10 +16,13 @@ from rltask.errors import DeclarationError, Problem
 
 MAX_BYTES = 256_000
 MAX_DEPTH = 64
-MAX_VALUES = 50_000
+MAX_VALUES = 10_000
+"""Keys and values, with aliases expanded. The parser must reach this many within a second."""
+MAX_NUMBER_LENGTH = 100
 
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"the data is nested more than {MAX_DEPTH} deep, or contains itself."
+_TOO_MANY = f"the file expands to more than the limit of {MAX_VALUES:,} keys and values, or {MAX_BYTES:,} characters."
 
 
 class Place(NamedTuple):
@@ -62,6 +66,11 @@ def locate(root: Table, path: Iterable[Any], message: str) -> Problem:
     return place.problem(key.removeprefix("."), message)
 
 
+def is_file(path: Path | str) -> bool:
+    """False also for a name that the system refuses, such as one that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def read_document(path: Path) -> Table:
     place = Place(str(path), None, path.absolute().parent)
     try:
@@ -85,13 +94,18 @@ def parse_value(content: bytes | str, place: Place, numbered: bool = True) -> An
     if len(content) > MAX_BYTES:
         raise DeclarationError([place.problem("", f"the file is larger than the limit of {MAX_BYTES:,} bytes.")])
     yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = MAX_DEPTH
+    yaml.Composer, yaml.max_depth = _CountingComposer, MAX_DEPTH
     try:
         # Defining an anchor again is valid YAML.
         with warnings.catch_warnings(action="ignore"):
             node = yaml.compose(content)
     except YAMLError as error:
-        raise DeclarationError([_syntax_problem(error, content, place)]) from None
+        problem = _syntax_problem(error, content, place)
+        raise DeclarationError([problem if numbered else place.problem("", problem.message)]) from None
+    except (ValueError, OverflowError, AssertionError) as error:
+        # The scanner lets these through for an escape beyond Unicode and an unknown %YAML version.
+        place = place._replace(line=yaml.reader.line + 1) if numbered else place
+        raise DeclarationError([place.problem("", f"this is not valid YAML: {error}.")]) from None
     builder = _Builder(yaml, place, numbered)
     value = None if node is None else builder.build(node, 0)
     if builder.problems:
@@ -108,6 +122,8 @@ def from_python(value: Any, place: Place, depth: int = 0) -> Any:
         for key, item in value.items():
             table.put(key, from_python(item, place, depth + 1), place)
         return table
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if isinstance(value, list | tuple):
         return Items([from_python(item, place, depth + 1) for item in value], [place] * len(value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -123,11 +139,25 @@ def _syntax_problem(error: YAMLError, content: bytes | str, place: Place) -> Pro
     message = f"this is not valid YAML: {error.problem}"
     if isinstance(error, MaxDepthExceededError):
         message = _TOO_DEEP
+    elif error.problem == _TOO_MANY:
+        message = _TOO_MANY
     elif "'\\t'" in str(error.problem):
         message = "YAML does not allow a tab here. Indent with spaces."
     elif error.context and error.context_mark:
         message += f", {error.context} from line {error.context_mark.line + 1}."
     return place._replace(line=error.problem_mark.line + 1).problem("", message)
+
+
+class _CountingComposer(Composer):
+    """Stops at the limit, since parsing a large file to its end takes seconds."""
+
+    count = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.count += 1
+        if self.count > MAX_VALUES:
+            raise ComposerError(None, None, _TOO_MANY, self.parser.peek_event().start_mark)
+        return super().compose_node(parent, index)
 
 
 class _Builder:
@@ -136,16 +166,16 @@ class _Builder:
     def __init__(self, yaml: YAML, place: Place, numbered: bool) -> None:
         self.yaml, self.place, self.numbered = yaml, place, numbered
         self.problems: list[Problem] = []
-        self.values = 0
+        self.values = self.characters = 0
 
     def at(self, node: Node) -> Place:
         return self.place._replace(line=node.start_mark.line + 1) if self.numbered else self.place
 
     def build(self, node: Node, depth: int) -> Any:
         self.values += 1
-        if depth > MAX_DEPTH or self.values > MAX_VALUES:
-            message = _TOO_DEEP if depth > MAX_DEPTH else f"the file expands to more than {MAX_VALUES:,} values."
-            raise DeclarationError([self.at(node).problem("", message)])
+        self.characters += len(node.value) if isinstance(node.value, str) else 0
+        if depth > MAX_DEPTH or self.values > MAX_VALUES or self.characters > MAX_BYTES:
+            raise DeclarationError([self.at(node).problem("", _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)])
         kind = str(node.tag).removeprefix(_TAG)
         if isinstance(node, MappingNode):
             if kind == "map":
@@ -153,16 +183,22 @@ class _Builder:
         elif isinstance(node, SequenceNode):
             if kind == "seq":
                 return Items([self.build(item, depth + 1) for item in node.value], map(self.at, node.value))
-        elif kind in ("str", "timestamp", "value", "merge"):
-            return node.value
-        elif kind in ("int", "float", "bool", "null"):
+        elif kind in ("str", "timestamp", "value", "merge", "int", "float", "bool", "null"):
             try:
-                return self.yaml.constructor.construct_object(node)
+                return self.scalar(node, kind)
             except (ValueError, KeyError, IndexError):
-                self.problems.append(self.at(node).problem("", f"'{node.value[:40]}' is not a valid {kind}."))
+                self.problems.append(self.at(node).problem("", f"{node.value[:40]!r} is not a valid {kind}."))
                 return None
         self.problems.append(self.at(node).problem("", f"the YAML tag '{kind}' is not allowed. Write plain data."))
         return None
+
+    def scalar(self, node: Node, kind: str) -> Any:
+        if kind not in ("int", "float", "bool", "null"):
+            # JSON escapes a character beyond U+FFFF as two halves.
+            return node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        if len(node.value) > MAX_NUMBER_LENGTH:
+            raise ValueError
+        return self.yaml.constructor.construct_object(node)
 
     def table(self, node: MappingNode, depth: int) -> Table:
         table = Table(self.at(node))

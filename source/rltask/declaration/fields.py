@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Annotated, Any, NoReturn, Self
 
 from pydantic import (
@@ -59,6 +59,10 @@ def explain(error: ErrorDetails, keys: Iterable[str]) -> str:
                 f"at least {context['min_length']}" if "min_length" in context else f"at most {context['max_length']}"
             )
             return f"expected {bound} item(s), got {value}."
+        case "invalid_key":
+            return f"the key {value} is not a name. Inside {{ }}, a comma starts a new key: write 0.5, not 0,5."
+        case "string_type" if error["loc"][-1:] == ("[key]",):
+            return f"the key {value} is not text. Put it in quotes."
         case "bool_type":
             return f"expected true or false, got {value}."
     return f"{error['msg'].replace('Input should be', 'expected')}, got {value}."
@@ -146,12 +150,6 @@ def _device(text: str) -> str:
     return text
 
 
-def _without_removed(terms: Any) -> Any:
-    if isinstance(terms, Mapping):
-        return {name: term for name, term in terms.items() if term is not None}
-    return {} if terms is None else terms
-
-
 Flag = Annotated[bool, Strict()]
 Number = Annotated[float, Strict(), AllowInfNan(False), Field(ge=-1e30, le=1e30)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -178,6 +176,5 @@ Patterns = Annotated[
     Field(min_length=1),
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]),
 ]
-Removable = BeforeValidator(_without_removed)
-"""For a mapping of terms, in which null removes a term."""
+EmptyMappingIfNull = BeforeValidator(lambda value: {} if value is None else value)
 EmptyIfNull = BeforeValidator(lambda value: [] if value is None else value)

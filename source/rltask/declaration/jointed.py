@@ -13,6 +13,7 @@ from rltask.assets.model import USD_SUFFIXES
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.transforms import transform
 from rltask.declaration.attributes import Material, Placed, existing_file
+from rltask.declaration.documents import is_file
 from rltask.declaration.fields import Flag, Location, Model, Name, NonNegative, Number, Patterns, either, fail_at
 from rltask.declaration.scope import PhysxOnly
 from rltask.errors import UserError, suggest
@@ -45,7 +46,7 @@ class DriveProps(Model):
         """The declared values of one quantity, by joint name."""
         declared = getattr(self, quantity)
         if not isinstance(declared, dict):
-            return {} if declared is None else dict.fromkeys(joints, declared)
+            return {} if declared is None else dict.fromkeys(joints, float(declared))
         values: dict[str, float] = {}
         for pattern, value in declared.items():
             for joint in match_names([pattern], joints, "joint"):
@@ -59,7 +60,7 @@ DRIVE_QUANTITIES = tuple(name for name in DriveProps.model_fields if name != "dr
 
 
 def _hand_file(path: str) -> str:
-    if path != builtin.GRIPPER and not (Path(path).is_file() and path.lower().endswith(".urdf")):
+    if path != builtin.GRIPPER and not (is_file(path) and path.lower().endswith(".urdf")):
         raise ValueError(f"there is no URDF file '{path}'. The built-in gripper is {builtin.GRIPPER}.")
     return path
 
@@ -222,18 +223,23 @@ class Robot(Jointed):
             selected = match_names(joint_names, self.description.joint_names, "joint")
         return [joint.name for joint in self.description.joints if joint.name in selected and not joint.mimic]
 
+    def end_link(self, part: str) -> str:
+        """The link that a part's TCP is fixed to."""
+        if declared := (self.solver_cfg.get(part) or Tool()).end_link_name:
+            return declared
+        last_body = next(joint.child for joint in self.description.joints if joint.name == self.parts[part][-1])
+        on_last_body = [name for name, link in self.description.links.items() if link.body == last_body]
+        if self.asset.hand == builtin.GRIPPER and "gripper_base" in on_last_body:
+            return "gripper_base"
+        flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else ""
+        return flange if flange in on_last_body else on_last_body[-1]
+
     def _tcp(self, part: str) -> Link:
-        links, tool = self.description.links, self.solver_cfg.get(part) or Tool()
-        end_link, offset = tool.end_link_name, transform()
-        if end_link is None:
-            last_body = next(joint.child for joint in self.description.joints if joint.name == self.parts[part][-1])
-            on_last_body = [name for name, link in links.items() if link.body == last_body]
-            flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else None
-            end_link = flange if flange in on_last_body else on_last_body[-1]
-            if self.asset.hand == builtin.GRIPPER and "gripper_base" in on_last_body:
-                end_link, offset = "gripper_base", transform((0, 0, builtin.GRIPPER_LENGTH))
-        link = links[str(end_link)]
-        return Link(link.body, (np.array(link.offset) @ np.array(tool.tcp or offset)).tolist())
+        tool, end_link = self.solver_cfg.get(part) or Tool(), self.end_link(part)
+        is_fingertips = self.asset.hand == builtin.GRIPPER and end_link == "gripper_base" and not tool.end_link_name
+        offset = tool.tcp or transform((0, 0, builtin.GRIPPER_LENGTH if is_fingertips else 0))
+        link = self.description.links[end_link]
+        return Link(link.body, (np.array(link.offset) @ np.array(offset)).tolist())
 
     def _home(self) -> dict[str, float]:
         joints = self.description.joints

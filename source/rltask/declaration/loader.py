@@ -11,6 +11,7 @@ from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
 from rltask.declaration.overrides import apply_overrides
+from rltask.declaration.program import add_program_action
 from rltask.declaration.scene import Scene
 from rltask.declaration.scope import TermLookup
 from rltask.declaration.survey import conflicts, survey
@@ -23,14 +24,15 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
             message = f"this file is a component. Name it from a deployment with `{kind}: {{component: PATH}}`."
             raise DeclarationError([locate(root, [f"{kind}_id"], message)])
     of_components = [override for override in overrides if override.startswith(tuple(COMPONENT_KEYS))]
-    apply_overrides(root, of_components)
+    problems = apply_overrides(root, of_components)
     merger = ComponentMerger(root)
     merger.merge()
-    apply_overrides(root, [override for override in overrides if override not in of_components])
+    problems += apply_overrides(root, [override for override in overrides if override not in of_components])
+    add_program_action(root)
     for key in Scene.model_fields:
         anchor_paths(root.get(key), keep=GRIPPER)
 
-    problems = merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
+    problems += merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
     if "physics" not in root:
         message = (
             f"exactly one file must set `physics`, and none of {', '.join(merger.files)} does. Add `physics: physx`."

@@ -3,31 +3,54 @@
 from collections.abc import Iterable
 from typing import Any
 
+from rltask.declaration.deployment import TERM_SECTIONS
 from rltask.declaration.documents import Items, Place, Table, parse_value
-from rltask.errors import DeclarationError, suggest
+from rltask.declaration.terms import CONDITION_GROUPS
+from rltask.errors import DeclarationError, Problem, suggest
+
+TERM_BLOCKS = {*(("env", name) for name in TERM_SECTIONS), *(("rl_task", name) for name in CONDITION_GROUPS)}
 
 
-def apply_overrides(root: Table, overrides: Iterable[str]) -> None:
-    """Set each dotted path to a YAML value. A list item is named by its index or its ``uid``."""
+def apply_overrides(root: Table, overrides: Iterable[str], prefix: str = "") -> list[Problem]:
+    """Set each dotted path to a YAML value. Returns the problems of those that cannot be applied.
+
+    A list item is named by its index or its ``uid``, and null removes a term.
+    """
+    problems: list[Problem] = []
     for override in overrides:
-        place = Place(f"argument '{override}'")
-        dotted, equals, text = override.partition("=")
-        if not equals or not all(dotted.split(".")):
-            raise DeclarationError([place.problem("", "expected key=value, such as max_episode_steps=200.")])
-        *parents, last = dotted.split(".")
-        node: Table | Items = root
-        for part in parents:
-            key = _key(node, part, place)
-            if isinstance(node, Table) and node.get(key) is None:
-                node.put(key, Table(place), place)
-            if not isinstance(node[key], Table | Items):
-                raise DeclarationError([place.problem(dotted, f"'{part}' holds a plain value, with no keys below it.")])
-            node = node[key]
-        key, value = _key(node, last, place), parse_value(text, place, numbered=False)
-        # Null removes a term, so a misspelt name would otherwise pass.
-        if value is None and isinstance(node, Table) and key not in node and len(parents) == 2:
-            raise DeclarationError([place.problem(dotted, f"there is nothing to remove. {suggest(key, node)}")])
+        try:
+            _apply(root, override.removeprefix(prefix), Place(f"argument '{override}'"))
+        except DeclarationError as error:
+            problems += error.problems
+    return problems
+
+
+def _apply(root: Table, override: str, place: Place) -> None:
+    dotted, _, text = override.partition("=")
+    # An empty value is more often an unset shell variable than a wish for null.
+    if not text.strip() or not all(dotted.split(".")):
+        raise DeclarationError([place.problem("", "expected key=value, such as max_episode_steps=200 or seed=null.")])
+    *parents, last = dotted.split(".")
+    value = parse_value(text, place, numbered=False)
+    node: Table | Items = root
+    for depth, part in enumerate(parents):
+        key = _key(node, part, place)
+        if tuple(parents[:depth]) in TERM_BLOCKS and key not in node and last != "func" and isinstance(node, Table):
+            message = f"there is no term '{key}'. {suggest(key, map(str, node))} To add one, set its `func` first."
+            raise DeclarationError([place.problem(dotted, message)])
+        if isinstance(node, Table) and (node.get(key) is None or (key == "ground" and isinstance(node[key], bool))):
+            node.put(key, Table(place), place)
+        if not isinstance(node[key], Table | Items):
+            message = f"'{part}' holds a plain value, with no keys below it. Replace it whole."
+            raise DeclarationError([place.problem(dotted, message)])
+        node = node[key]
+    key = _key(node, last, place)
+    if value is not None or tuple(parents) not in TERM_BLOCKS or not isinstance(node, Table):
         node[key], node.places[key] = value, place
+    elif key in node:
+        del node[key]
+    else:
+        raise DeclarationError([place.problem(dotted, f"there is nothing to remove. {suggest(key, map(str, node))}")])
 
 
 def _key(node: Table | Items, part: str, place: Place) -> Any:

@@ -112,6 +112,12 @@ class BodiesRef(EntityRef):
 
     kinds = ("articulation", "dynamic", "kinematic", "static")
 
+    @model_validator(mode="after")
+    def _check_no_joints(self) -> Self:
+        if self.joint_names:
+            raise ValueError("this term acts on bodies, so `joint_names` has no effect. Use `link_names`.")
+        return self
+
 
 class SensedRef(BodiesRef):
     """Bodies whose contacts are measured."""

@@ -67,9 +67,12 @@ class Background(RigidObject):
 class Ground(Model):
     height: Number = 0.0
 
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return {} if value is True else value
+
+def _ground_block(value: Any) -> Any:
+    """Only ``false`` removes the ground: ``ground:`` with nothing after it is an empty block, as everywhere."""
+    if value is False:
+        return None
+    return {} if value is True or value is None else value
 
 
 class Sun(Model):
@@ -103,7 +106,7 @@ class Scene(Model):
     light: Lights = Field(default_factory=Lights)
     ground: Annotated[
         Ground | None,
-        BeforeValidator(lambda value: None if value is False else value, json_schema_input_type=Ground | bool | None),
+        BeforeValidator(_ground_block, json_schema_input_type=Ground | bool | None),
     ] = Field(default_factory=Ground)
 
     @property

@@ -48,7 +48,7 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
                     scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
     with contextlib.suppress(ValidationError):
         scope.robot_model = Robot.model_validate(raw.get("robot"))
-    scope.commands = list(map(str, _terms(raw, "commands")))
+    scope.commands = list(map(str, section(raw, "env", "commands")))
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]
     scope.conditions = [name for group, conditions in groups for name in _condition_names(group, conditions)]
@@ -58,7 +58,7 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
 def conflicts(raw: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     if raw.get("rl_task") is not None and raw.get("task_program") is not None:
         yield ("task_program",), "a deployment has `rl_task` or `task_program`, not both. Split it into two files."
-    if not _terms(raw, "actions") and raw.get("task_program") is None:
+    if not section(raw, "env", "actions") and raw.get("task_program") is None:
         yield ("env", "actions"), "a task needs an action, such as `arm: {func: RelativeJointPositionAction}`."
     seen = []
     for location, uid, _ in _entities(raw):
@@ -66,10 +66,6 @@ def conflicts(raw: dict[str, Any]) -> Iterator[tuple[Location, str]]:
             yield (*location, "uid"), f"'{uid}' is {'used twice' if uid in seen else 'reserved'}. Choose another uid."
         seen.append(uid)
     yield from _observation_conflicts(raw)
-
-
-def _terms(raw: dict[str, Any], name: str) -> dict[Any, Any]:
-    return {key: term for key, term in section(raw, "env", name).items() if term is not None}
 
 
 def _entities(raw: dict[str, Any]) -> Iterator[tuple[Location, Any, dict[str, Any]]]:
@@ -87,8 +83,8 @@ def _kind(location: Location, block: dict[str, Any]) -> str:
 
 def _targets(raw: dict[str, Any], terms: TermLookup) -> list[str] | None:
     """None where a user's event may store any target."""
-    targets = list(map(str, _terms(raw, "commands")))
-    for event in map(section, _terms(raw, "events").values()):
+    targets = list(map(str, section(raw, "env", "commands")))
+    for event in map(section, section(raw, "env", "events").values()):
         name = str(event.get("func"))
         if not terms.is_builtin(name) and not name.startswith("isaaclab."):
             return None
@@ -109,9 +105,14 @@ def _condition_names(prefix: str, conditions: Any) -> Iterator[str]:
 def _observation_conflicts(raw: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     defaults = section(raw, "env").get("default_observations", DEFAULT_OBSERVATIONS)
     names = list(map(str, defaults)) if isinstance(defaults, list | tuple) else []
-    has_policy_entry = bool(names)
-    for key, term in _terms(raw, "observations").items():
+    has_policy_entry, settings = bool(names), set()
+    for key, term in section(raw, "env", "observations").items():
         name, location = str(section(term).get("name") or key), ("env", "observations", key, "name")
+        for setting in ("noise", "clip", "scale", "history_length"):
+            if section(term).get(setting) not in (None, 0):
+                if (name, setting) in settings:
+                    yield (*location[:3], setting), f"the entry '{name}' already has `{setting}`. Set it once."
+                settings.add((name, setting))
         if section(term).get("mode") == "modify":
             if name not in names:
                 yield location, f"there is no entry '{name}' above this one to modify. {suggest(name, names)}"

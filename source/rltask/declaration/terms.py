@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, ValidationInfo, WrapValidator, fiel
 
 from rltask.declaration.fields import (
     Count,
+    EmptyMappingIfNull,
     Flag,
     Index,
     Model,
@@ -14,7 +15,6 @@ from rltask.declaration.fields import (
     NonNegative,
     Number,
     Range,
-    Removable,
     either,
     explain,
     fail_at,
@@ -126,6 +126,13 @@ class EventTerm(Term):
     mode: Literal["startup", "reset", "interval"] = "reset"
     interval_step: Count = DEFAULT_INTERVAL
 
+    @field_validator("mode")
+    @classmethod
+    def _check_mode(cls, mode: str, info: ValidationInfo) -> str:
+        if info.context is not None and "func" in info.data:
+            info.context.terms.find("event", info.data["func"]).check_mode(mode)
+        return mode
+
     @model_validator(mode="after")
     def _check_interval(self) -> Self:
         if self.mode != "interval" and self.interval_step != DEFAULT_INTERVAL:
@@ -181,7 +188,7 @@ class ObservationTerm(Term, _ObservationMode):
         return self
 
 
-Conditions = Annotated[dict[Name, ConditionTerm], Removable]
+Conditions = Annotated[dict[Name, ConditionTerm], EmptyMappingIfNull]
 
 
 class RLTask(Model):

@@ -1,4 +1,4 @@
-"""The modules in which users define terms. Only a user's own call, argument or variable names one, never a task file."""
+"""The modules in which users define terms. A call, an argument or a variable names one, never a task file."""
 
 import hashlib
 import importlib

@@ -126,10 +126,9 @@ class OutcomeRules:
     ) -> Outcome:
         # On masks, a > b is "a and not b" in one operation.
         accepted = physical_success > (failure | truncation)
-        if self._ignore_terminations:
-            terminated = ~sound
-        else:
-            terminated = accepted | failure if self._end_on_success else failure
+        terminated = ~sound if self._ignore_terminations else failure
+        if self._end_on_success and not self._ignore_terminations:
+            terminated = terminated | accepted
         truncated = truncation > terminated
         return Outcome(
             valid, physical_success, accepted, failure, time_limit, truncation, terminated, truncated, steps, conditions

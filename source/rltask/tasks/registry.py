@@ -2,7 +2,9 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from rltask.declaration.deployment import first_difference
 from rltask.declaration.documents import Place, Table, from_python, read_document
 from rltask.declaration.fields import Identifier
 from rltask.declaration.loader import load_deployment
+from rltask.declaration.terms import Term, nested
 from rltask.errors import UserError, suggest
 from rltask.mdp.table import TermTable
 from rltask.mdp.user_modules import ModuleSource
@@ -45,16 +48,15 @@ def read_task(source: Source, overrides: Sequence[str] = (), modules: Iterable[M
 
 def register(task: DeclaredTask) -> None:
     """An explicit load. It replaces a default, and must agree with an earlier explicit load."""
-    if earlier := _explicit.get(task.id):
-        if difference := first_difference(earlier.deployment.declaration(), task.deployment.declaration()):
-            raise UserError(
-                f"'{task.id}' is already registered as a different task. First difference: {difference}. "
-                "Give one of them another id."
-            )
-        if task.id in gym.registry:
-            return
+    earlier = _explicit.get(task.id)
+    if earlier and (difference := first_difference(_identity(earlier), _identity(task))):
+        raise UserError(
+            f"'{task.id}' is already registered as a different task. First difference: {difference}. "
+            "Give one of them another id."
+        )
     _register_with_gym(task.id)
-    _explicit[task.id] = task
+    # The latest load's run-time defaults hold. A mapping has no file, beside which the agent's is found.
+    _explicit[task.id] = replace(task, file=task.file or (earlier.file if earlier else None))
 
 
 def find(task_id: str, overrides: Sequence[str] = ()) -> Task:
@@ -99,6 +101,17 @@ def register_defaults() -> None:
         except (UserError, ValidationError) as error:
             reason = "its id is not valid." if isinstance(error, ValidationError) else error
             logger.warning("rltask skips %s: %s", path, reason)
+
+
+def _identity(task: DeclaredTask) -> dict[str, Any]:
+    """The declaration, and whose code each of the user's term names stands for."""
+    sources, own = {}, task.user_terms
+    for term in nested(task.deployment):
+        if isinstance(term, Term) and term.func in own and (kind := term.kind_of(dict(term))):
+            target = task.terms.find(kind, term.func).target
+            module = getattr(sys.modules.get(target.__module__), "__file__", target.__module__)
+            sources[term.func] = f"{target.__qualname__} in {module}"
+    return task.deployment.declaration() | {"terms": sources}
 
 
 def _files(entry: Path) -> Iterator[Path]:

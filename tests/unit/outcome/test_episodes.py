@@ -1,0 +1,50 @@
+"""Episodes are counted once each, whatever the number of rows."""
+
+import numpy as np
+import pytest
+import torch
+
+from rltask import UserError
+from rltask.outcome.episodes import EpisodeCounter
+from rltask.workflows.endings import Quota
+from rltask.workflows.scores import Evaluation
+
+
+def play(queues):
+    """Yields each step's endings. A row's queue holds its episodes as (steps, whether it succeeds)."""
+    counter = EpisodeCounter(len(queues), ["failure.fallen", "success"])
+    while any(queues):
+        counter.advance()
+        done = np.array(
+            [bool(queue) and queue[0][0] == steps for queue, steps in zip(queues, counter.steps, strict=True)]
+        )
+        won = np.array([bool(ended and queue.pop(0)[1]) for queue, ended in zip(queues, done, strict=True)])
+        endings = counter.collect(np.stack([won, won, done & ~won, done, np.ones_like(done), done & ~won, won]))
+        counter.restart(endings.rows)
+        yield endings
+
+
+@pytest.mark.parametrize("rows", [1, 3, 10, 64])
+def test_three_successes_and_seven_failures_log_three_tenths(rows):
+    episodes = [(steps, steps in (1, 9, 30)) for steps in (1, 2, 2, 9, 4, 17, 30, 2, 5, 8)]
+    logs = [endings.log(has_success=True) for endings in play([episodes[row::rows] for row in range(rows)])]
+    for name, rate in {"Metrics/success_rate": 0.3, "Endings/failure.fallen": 0.7}.items():
+        values = torch.cat([log[name] for log in logs if log])
+        assert len(values) == 10 and values.mean() == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 10, 100])
+def test_half_succeed_at_step_5_and_half_time_out_at_100(rows):
+    quick, slow = (5, True), (100, False)
+    queues = [[quick, slow] * 60] if rows == 1 else [[slow if row % 2 else quick] * 60 for row in range(rows)]
+    quota, results = Quota(100, rows), []
+    for endings in play(queues):
+        results += endings.accepted[quota.admit(endings.rows)].tolist()
+        if quota.is_met:
+            break
+    assert (len(results), sum(results)) == (100, 50)
+
+
+def test_no_finished_episode_is_an_error_and_not_a_rate_of_zero():
+    with pytest.raises(UserError, match="No episode finished"):
+        Evaluation("Task-v0", "zero", 0, 1, 0, True, [])
