@@ -34,12 +34,8 @@ def drive_settings(deployment: Deployment, entity: Jointed, terms: TermTable) ->
             settings[quantity] = settings.get(quantity, {}) | declared
     # A position drive would fight the leader of a mimic joint, and a velocity or effort action.
     freed = [("effort", [joint.name for joint in joints if joint.mimic])]
-    for term in deployment.env.actions.values() if is_robot else ():
-        if (drive := getattr(terms.find("action", term.func).target, "drive", "position")) != "position":
-            params = term.params
-            freed.append(
-                (drive, deployment.robot.driven_joints(params.get("part_name"), params.get("joint_names"), "arm"))
-            )
+    for term in deployment.env.actions.values():
+        freed.append(terms.find("action", term.func).driven_joints(term.params, entity, deployment.robot))
     for drive, names in freed:
         for gain in FREED_GAINS[drive]:
             settings[gain] |= dict.fromkeys(names, 0.0)

@@ -23,6 +23,7 @@ from rltask.managers.cfgs import ActionsCfg, ConditionCfg, HeldActionCfg, RLTask
 from rltask.mdp import observations
 from rltask.mdp.isaaclab_terms import IsaacLabSpec
 from rltask.mdp.table import TermTable
+from rltask.simulation import contacts
 from rltask.simulation.entity import EntityCfg
 
 DEFAULT_ENTRIES = {
@@ -56,11 +57,12 @@ class TermAssembler:
             entries.setdefault(term.name or key, []).append(term)
         groups = {"policy": ObservationGroupCfg(enable_corruption=True)}
         if any(term.group == "critic" for term in self._env.observations.values()):
-            groups["critic"] = ObservationGroupCfg()
+            groups["critic"] = ObservationGroupCfg(enable_corruption=True)
         for name, terms in entries.items():
-            for group_name, group in groups.items():
-                if group_name == "critic" or not terms or terms[0].group == "policy":
-                    _add(group, name, self._entry(name, terms))
+            owner = terms[0].group if terms else "policy"
+            _add(groups[owner], name, self._entry(name, terms))
+            if owner == "policy" and "critic" in groups:
+                _add(groups["critic"], name, dataclasses.replace(self._entry(name, terms), noise=None))
         return groups
 
     def rewards(self) -> dict[str, RewardTermCfg]:
@@ -113,7 +115,18 @@ class TermAssembler:
     def call(self, term: Term, kind: str) -> dict[str, Any]:
         """A term's ``func`` and ``params`` as Isaac Lab takes them."""
         spec, params = self._terms.find(kind, term.func), self.argument(term.params)
-        return {"func": spec.target, "params": spec.arguments(params) if isinstance(spec, IsaacLabSpec) else params}
+        if not isinstance(spec, IsaacLabSpec):
+            return {"func": spec.target, "params": params}
+        if spec.combines_sensors_by is None:
+            return {"func": spec.target, "params": spec.arguments(params)}
+        sensed = params.pop("sensor_cfg")
+        bodies = sensed.body_names or contacts.bodies_of(self._deployment, sensed.name)
+        over_sensors = {
+            "term": ManagerTermBaseCfg(func=spec.target, params=params),
+            "sensors": [EntityCfg(name=contacts.sensor_name(sensed.name, body)) for body in bodies],
+            "combine": spec.combines_sensors_by,
+        }
+        return {"func": adapters.over_sensors, "params": over_sensors}
 
     def argument(self, value: Any) -> Any:
         """A checked parameter as the term receives it."""

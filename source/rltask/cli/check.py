@@ -1,26 +1,90 @@
 """``rltask check``."""
 
-from rltask.cli.options import Overrides, TaskArgument, Terms, console
+from typing import Annotated, Any
+
+import typer
+
+from rltask.cli.options import (
+    AsJson,
+    Device,
+    NumEnvs,
+    Overrides,
+    Seed,
+    TaskArgument,
+    Terms,
+    console,
+    print_json,
+    reserved_output,
+)
+from rltask.cli.trial_report import print_trial
+from rltask.declaration.deployment import TERM_SECTIONS, Deployment
+from rltask.errors import UserError
 from rltask.tasks.task import DeclaredTask
 from rltask.workflows.selection import select
 
 
-def check(task: TaskArgument, overrides: Overrides = None, _terms: Terms = None) -> None:
+def check(
+    task: TaskArgument,
+    overrides: Overrides = None,
+    sim: Annotated[bool, typer.Option("--sim", help="Also run a short trial, and warn of what it finds.")] = False,
+    gamma: Annotated[float | None, typer.Option("--gamma", help="The trial's discount. Default: the agent's.")] = None,
+    num_envs: NumEnvs = None,
+    seed: Seed = None,
+    device: Device = None,
+    as_json: AsJson = False,
+    _terms: Terms = None,
+) -> None:
     """Check a task's files without a simulator. Exits with 2 and lists every problem."""
-    selected = select(task, overrides or ()).task
-    if not isinstance(selected, DeclaredTask):
-        console.print(f"{selected.id} is written in Python, so it has no file to check.")
-        return
-    deployment = selected.deployment
-    env, steps, dt = deployment.env, deployment.max_episode_steps, deployment.step_dt
-    console.print(f"{deployment.id} is valid. Fingerprint {deployment.fingerprint}.")
-    console.print(
-        f"  control rate  {1 / dt:g} Hz: {env.sim_steps_per_control} x {deployment.physics_config.physics_dt:g} s"
-    )
-    console.print(f"  time limit    {steps} steps, {steps * dt:g} s")
-    console.print(f"  joints        {', '.join(deployment.robot.description.joint_names)}")
-    groups = {"actions": env.actions, "rewards": env.rewards, "events": env.events}
+    given = {"gamma": gamma, "rows": num_envs, "seed": seed, "device": device}
+    options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    if options and not sim:
+        raise UserError("--gamma, --num_envs, --seed and --device are for the trial. Add --sim.")
+    if gamma is not None and not 0 <= gamma <= 1:
+        raise UserError(f"--gamma must be from 0 to 1, not {gamma}.")
+    with reserved_output():
+        selection = select(task, overrides or ())
+    if not isinstance(selected := selection.task, DeclaredTask):
+        if sim:
+            raise UserError(f"{selected.id} is written in Python, and --sim is for declared tasks. Use `rltask eval`.")
+        message = f"{selected.id} is written in Python, so it has no file to check."
+        return print_json({"task": selected.id, "valid": None}) if as_json else console.print(message)
+    summary = _summary(selected.deployment)
+    if not as_json:
+        _print_summary(summary)
+    if sim:
+        with reserved_output():
+            from rltask.authoring.trial import run_trial
+
+            summary["trial"] = run_trial(selection, **options)
+    if as_json:
+        return print_json(summary)
+    return print_trial(summary["trial"]) if sim else None
+
+
+def _summary(deployment: Deployment) -> dict[str, Any]:
+    groups = {name: getattr(deployment.env, name) for name in TERM_SECTIONS}
     groups |= {name: terms for name, terms in deployment.rl_task or () if isinstance(terms, dict)}
-    for name, terms in groups.items():
-        if terms:
-            console.print(f"  {name:<12}  {', '.join(terms)}")
+    return {
+        "task": deployment.id,
+        "valid": True,
+        "fingerprint": deployment.fingerprint,
+        "physics": deployment.physics,
+        "control_rate_hz": 1 / deployment.step_dt,
+        "physics_dt": deployment.physics_config.physics_dt,
+        "sim_steps_per_control": deployment.env.sim_steps_per_control,
+        "max_episode_steps": deployment.max_episode_steps,
+        "joints": deployment.robot.description.joint_names,
+        "terms": {name: list(terms) for name, terms in groups.items() if terms},
+    }
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    rate, steps = summary["control_rate_hz"], summary["max_episode_steps"]
+    console.print(f"{summary['task']} is valid. Fingerprint {summary['fingerprint']}.")
+    lines = {
+        "control rate": f"{rate:g} Hz: {summary['sim_steps_per_control']} x {summary['physics_dt']:g} s",
+        "time limit": f"{steps} steps, {steps / rate:g} s",
+        "joints": ", ".join(summary["joints"]),
+    }
+    for label, text in (lines | {name: ", ".join(terms) for name, terms in summary["terms"].items()}).items():
+        console.print(f"  {label:<12}  {text}")

@@ -50,7 +50,7 @@ class gated_reward(Functor):
         self._paid = torch.zeros(env.num_envs, dtype=torch.bool, device=env.device)
 
     def reset(self, env_ids: Tensor | None = None) -> None:
-        self._paid[env_ids] = False
+        self._paid.zero_() if env_ids is None else self._paid.index_fill_(0, env_ids, False)
         _reset(self.cfg.params["term"], env_ids)
 
     def __call__(self, env: Any, term: Any, when: str | None, unless: str | None, once: bool) -> Tensor:
@@ -60,7 +60,9 @@ class gated_reward(Functor):
         if once:
             gate = gate & ~self._paid
             self._paid |= gate
-        return torch.where(gate, term.func(env, **term.params), 0.0)
+        value = per_row(env, term.func(env, **term.params), f"reward {term.func.__name__}")
+        # The reward manager names the term if the shape is wrong.
+        return torch.where(gate, value, 0.0) if value.dim() == 1 else value
 
 
 class mask_condition(Functor):
@@ -72,6 +74,12 @@ class mask_condition(Functor):
     def __call__(self, env: Any, term: Any) -> ConditionResult:
         mask = term.func(env, **term.params)
         return ConditionResult(mask, torch.ones_like(mask))
+
+
+def over_sensors(env: Any, term: Any, sensors: list[Any], combine: str) -> Tensor:
+    """One of Isaac Lab's contact terms over several bodies, each of which has a sensor of its own."""
+    values = torch.stack([term.func(env, **term.params, sensor_cfg=sensor) for sensor in sensors])
+    return getattr(values, combine)(0)
 
 
 def outcome_mask(env: Any, name: str) -> Tensor:

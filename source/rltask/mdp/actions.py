@@ -10,6 +10,7 @@ import math
 from typing import TYPE_CHECKING, Any, Literal
 
 from rltask.declaration.fields import NonNegative, Number, Positive, Range, either
+from rltask.mdp.checks import declared_actions
 from rltask.mdp.functor import Action, checked_by
 from rltask.mdp.params import Env, Part, RobotJoints, lab_math, torch
 
@@ -20,20 +21,26 @@ else:
     Clip = either(Positive, Range, list) | None
 
 
-def _one_selection(params: dict[str, Any], _scope: Any) -> None:
+def _selects_own_joints(action: type[Action], params: dict[str, Any], scope: Any) -> None:
     if params.get("part_name") and params.get("joint_names"):
         raise ValueError("give `part_name` or `joint_names`, not both.")
+    if (robot := scope.robot_model) is None:
+        return
+    if not (params["part_name"] or params.get("joint_names") or action.default_part(robot) in robot.parts):
+        raise ValueError("the robot has no part 'hand'. Mount a gripper, or give `part_name` or `joint_names`.")
+    if not (joints := action.joints(robot, params)):
+        raise ValueError("these joints only mimic others. Drive the joints that they follow.")
+    for joint in joints:
+        if len(drivers := [name for name, driven in declared_actions(scope) if joint in driven]) > 1:
+            raise ValueError(f"the actions {' and '.join(drivers)} both drive {joint}, so only the last would count.")
 
 
-@checked_by(_one_selection)
 class _JointAction(Action):
-    default_part = "arm"
+    check_together = classmethod(_selects_own_joints)
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        names = env.layout.robot.driven_joints(
-            cfg.params["part_name"], cfg.params.get("joint_names"), self.default_part
-        )
+        names = self.joints(env.layout.robot, cfg.params)
         self._joints = env.state.robot_joints(names)
         self.dim = len(names)
 
@@ -83,9 +90,9 @@ class DefaultOffsetJointPositionAction(_ScaledAction):
 
 
 def _joints_have_limits(params: dict[str, Any], scope: Any) -> None:
-    _one_selection(params, scope)
+    _selects_own_joints(_JointAction, params, scope)
     if robot := scope.robot_model:
-        driven = robot.driven_joints(params["part_name"], params["joint_names"], "arm")
+        driven = _JointAction.joints(robot, params)
         if endless := [j.name for j in robot.description.joints if j.name in driven and math.isinf(j.upper)]:
             raise ValueError(f"{', '.join(endless)} has no limits to scale to. Use another action for it.")
 
@@ -110,17 +117,12 @@ class JointEffortAction(_ScaledAction):
     drive = "effort"
 
 
-def _has_fingers(params: dict[str, Any], scope: Any) -> None:
-    _one_selection(params, scope)
-    if not (params["part_name"] or params["joint_names"]) and "hand" not in (scope.parts or ["hand"]):
-        raise ValueError("the robot has no part 'hand'. Mount a gripper, or give `part_name` or `joint_names`.")
-
-
-@checked_by(_has_fingers)
 class ParallelGripperAction(_JointAction):
-    """One value for all fingers: -1 closes and 1 opens, by default to the joint limits. `binary` uses only its sign."""
+    """One value for all fingers: -1 closes and 1 opens, by default to their limits. `binary` uses only its sign."""
 
-    default_part = "hand"
+    @classmethod
+    def default_part(cls, robot: Any) -> str:
+        return "hand"
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
@@ -143,6 +145,10 @@ class ParallelGripperAction(_JointAction):
 
 
 class _TcpAction(_JointAction):
+    @classmethod
+    def default_part(cls, robot: Any) -> str:
+        return robot.default_part
+
     def __init__(self, cfg: Any, env: Env) -> None:
         from rltask.simulation.inverse_kinematics import TcpSolver
 

@@ -14,7 +14,15 @@ from rltask.mdp.functor import Functor, checked_by
 from rltask.mdp.params import Child, Children, Env, torch
 from rltask.outcome.result import ConditionResult
 
+OWN_METRICS = ("count", "held_steps", "stage", "advanced")
 
+
+def _names_are_free(params: dict[str, Any], _scope: Any) -> None:
+    if taken := [name for name in params.get("conditions", ()) if name in OWN_METRICS]:
+        raise ValueError(f"'{taken[0]}' is the name of a combinator's metric. Give the condition another name.")
+
+
+@checked_by(_names_are_free)
 class _Combinator(Functor):
     def __init__(self, cfg: Any, env: Env) -> None:
         from rltask.outcome.checks import ResultChecker
@@ -25,19 +33,24 @@ class _Combinator(Functor):
             name: ResultChecker(f"{name} ({part.func.__name__})", env.num_envs, env.episode_step.device)
             for name, part in self._parts.items()
         }
+        self._begun: torch.Tensor | None = None
 
     def reset(self, env_ids: torch.Tensor | None = None) -> None:
         for part in self._parts.values():
             if hasattr(part.func, "reset"):
                 part.func.reset(env_ids=env_ids)
 
-    def hold_back(self, rows: torch.Tensor) -> None:
-        """Undo the progress of the masked rows, whose stage of a sequence has not begun."""
-        for part in self._parts.values():
-            if isinstance(part.func, _Combinator):
-                part.func.hold_back(rows)
+    def _if_begun(self, mask: torch.Tensor) -> torch.Tensor:
+        """Without the rows in which an enclosing sequence has not yet reached this condition."""
+        return mask if self._begun is None else mask & self._begun
+
+    def _begun_for(self, index: int) -> torch.Tensor | None:
+        return self._begun
 
     def _measure(self, env: Env) -> dict[str, ConditionResult]:
+        for index, part in enumerate(self._parts.values()):
+            if isinstance(part.func, _Combinator):
+                part.func._begun = self._begun_for(index)
         return {name: self._checkers[name](part.func(env, **part.params)) for name, part in self._parts.items()}
 
     def _measure_all(self, env: Env) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
@@ -60,10 +73,6 @@ class _Counting(_Combinator):
         super().reset(env_ids)
         self._count.zero_() if env_ids is None else self._count.index_fill_(0, env_ids, 0)
 
-    def hold_back(self, rows: torch.Tensor) -> None:
-        super().hold_back(rows)
-        self._count.masked_fill_(rows, 0)
-
 
 class all_(_Combinator):
     """Every one of `conditions` holds. They are a list, or a mapping that names them."""
@@ -81,7 +90,8 @@ class any_(_Combinator):
         return ConditionResult(holds.any(0), valid, metrics)
 
 
-def _count_is_reachable(params: dict[str, Any], _scope: Any) -> None:
+def _count_is_reachable(params: dict[str, Any], scope: Any) -> None:
+    _names_are_free(params, scope)
     if params["count"] > len(params["conditions"]):
         raise ValueError(f"count is {params['count']}, but there are only {len(params['conditions'])} conditions.")
 
@@ -109,23 +119,32 @@ class held_for(_Counting):
 
     def __call__(self, env: Env, steps: Count, condition: Child) -> ConditionResult:
         result = self._measure(env)["condition"]
-        self._count.add_(1).mul_(result.satisfied)
+        self._count.add_(1).mul_(self._if_begun(result.satisfied))
         return ConditionResult(self._count >= steps, result.valid, result.metrics | {"held_steps": self._count})
+
+
+class ever(_Counting):
+    """`condition` has held on some step of this episode. Its metrics pass through."""
+
+    def __call__(self, env: Env, condition: Child) -> ConditionResult:
+        result = self._measure(env)["condition"]
+        self._count.add_(self._if_begun(result.satisfied))
+        return ConditionResult(self._count > 0, result.valid, result.metrics)
 
 
 class sequence(_Counting):
     """`conditions` have held in order, and the last holds now. Metrics: `stage` (how many are passed), `advanced`.
 
-    A row passes at most one stage per step. A `held_for` or `sequence` in a stage starts counting when that stage begins.
+    A row passes at most one stage per step. Within a stage, `held_for`, `ever` and `sequence` count from its start.
     """
+
+    def _begun_for(self, index: int) -> torch.Tensor | None:
+        return self._if_begun(self._count >= index) if index else self._begun
 
     def __call__(self, env: Env, conditions: Children) -> ConditionResult:
         holds, valid, metrics = self._measure_all(env)
         stages = len(self._parts)
-        for index, part in enumerate(self._parts.values()):
-            if index and isinstance(part.func, _Combinator):
-                part.func.hold_back(self._count < index)
-        current_holds = holds.gather(0, self._count.clamp_max(stages - 1).unsqueeze(0))[0] & valid
+        current_holds = self._if_begun(holds.gather(0, self._count.clamp_max(stages - 1).unsqueeze(0))[0] & valid)
         advanced = current_holds & (self._count < stages)
         self._count.add_(advanced)
         satisfied = current_holds & (self._count == stages)

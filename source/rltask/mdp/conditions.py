@@ -6,6 +6,7 @@ from typing import Any
 
 from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Range
 from rltask.mdp import geometry
+from rltask.mdp.checks import two_entities
 from rltask.mdp.functor import checked_by
 from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, Sensed, Target, torch
 from rltask.outcome.result import ConditionResult, finite_rows
@@ -102,27 +103,30 @@ def joint_in_range(env: Env, entity_cfg: Joints, range: Range) -> ConditionResul
     return ConditionResult(satisfied, finite_rows(position), {"position": position.squeeze(1)})
 
 
-def _two_entities(params: dict[str, Any], _scope: Any) -> None:
-    if params["entity_cfg"].uid == params["other_cfg"].uid:
-        raise ValueError("contact is measured between two different entities.")
-
-
-@checked_by(_two_entities)
+@checked_by(two_entities)
 def in_contact(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.1) -> ConditionResult:
     """Two entities press on each other with more than `min_force` newtons, summed over their links. Metric: `force`."""
     force = torch.linalg.vector_norm(env.state.contact_forces(entity_cfg, other_cfg), dim=3).sum((1, 2))
     return ConditionResult(force > min_force, finite_rows(force), {"force": force})
 
 
-@checked_by(_two_entities)
+@checked_by(two_entities)
 def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.05) -> ConditionResult:
-    """The other entity pushes this one up: by more than `min_force` newtons, and more than sideways. Metric: `support`."""
+    """The other entity pushes this one up by over `min_force` newtons, and more than sideways. Metric: `support`."""
     force = env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
     support = force[:, 2]
     satisfied = support > geometry.length(env, force, (0, 1)).clamp_min(min_force)
     return ConditionResult(satisfied, finite_rows(force), {"support": support})
 
 
+def _can_grasp(params: dict[str, Any], scope: Any) -> None:
+    if params["entity_cfg"].uid == scope.robot:
+        raise ValueError("the robot cannot grasp itself. Name an object.")
+    if scope.robot_model and len(scope.robot_model.parts[params["part_name"]]) < 2:
+        raise ValueError(f"a grasp needs two fingers, but the part '{params['part_name']}' has one joint.")
+
+
+@checked_by(_can_grasp)
 def object_grasped(
     env: Env, entity_cfg: Sensed, part_name: Part = "hand", min_force: Positive = 0.5
 ) -> ConditionResult:

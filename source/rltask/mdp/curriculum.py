@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
-from rltask.declaration.fields import Count, Index
+from rltask.declaration.fields import Count, Index, explain
 from rltask.declaration.survey import section
+from rltask.declaration.terms import CONDITION_GROUPS, name_conditions
 from rltask.errors import suggest
 from rltask.mdp.functor import Functor, checked_by
 from rltask.mdp.params import Env, torch
 
-_ROOTS = {"rewards": "env", "events": "env", "success": "rl_task", "failure": "rl_task", "truncation": "rl_task"}
+_KINDS = {"rewards": "reward", "events": "event"} | dict.fromkeys(CONDITION_GROUPS, "condition")
 
 
 def _numbers_shape(value: Any) -> tuple[int, ...] | None:
@@ -24,17 +26,54 @@ def _numbers_shape(value: Any) -> tuple[int, ...] | None:
     return array.shape if array.dtype.kind in "if" else None
 
 
+def _replaced(node: Any, keys: list[str], value: Any) -> Any:
+    return {**node, keys[0]: _replaced(node[keys[0]], keys[1:], value)} if keys else value
+
+
+def _check_start(kind: str, term: dict[str, Any], keys: list[str], start: Any, scope: Any) -> None:
+    """``keys`` lead from the term's parameters to the value."""
+    spec = scope.terms.find(kind, str(term.get("func")))
+    # Such a class reads its parameters once, when it is built.
+    is_fixed = spec.name == "randomize_friction" or (spec.name.startswith("isaaclab.") and inspect.isclass(spec.target))
+    if is_fixed or term.get("mode") == "startup":
+        raise ValueError(f"{spec.name} reads this value only at start-up, so a ramp would have no effect.")
+    try:
+        spec.check_params(_replaced(term["params"], keys, start), scope)
+    except ValidationError as error:
+        raise ValueError(f"{spec.name} does not load with `start`: {explain(error.errors()[0], ())}") from None
+
+
 def _names_a_value(params: dict[str, Any], scope: Any) -> None:
     first, *rest = params["value"].split(".")
-    if first not in _ROOTS or len(rest) < 2:
-        raise ValueError(f"`value` is a path such as rewards.NAME.weight. {suggest(first, _ROOTS)}")
-    node: Any = section(scope.raw, _ROOTS[first], first)
+    is_weight = first == "rewards" and rest[1:] == ["weight"]
+    if first not in _KINDS or not (is_weight or rest[1:2] == ["params"]):
+        raise ValueError(f"`value` is rewards.NAME.weight, or SECTION.NAME.params.KEY. {suggest(first, _KINDS)}")
+    node: Any = section(scope.raw, "rl_task" if first in CONDITION_GROUPS else "env", first)
+    term, keys = {}, []
     for key in rest:
-        if key not in section(node):
-            raise ValueError(f"`value` names '{key}', which the file does not set. {suggest(key, section(node))}")
+        node = section(name_conditions(node) if keys == ["conditions"] else node)
+        if key not in node:
+            raise ValueError(f"`value` names '{key}', which the file does not set. {suggest(key, node)}")
+        term, keys = (node, []) if key == "params" else (term, [*keys, key])
         node = node[key]
     if _numbers_shape(node) is None or _numbers_shape(node) != _numbers_shape(params["start"]):
         raise ValueError(f"`start` must be numbers of the same shape as the declared value, {node}.")
+    ramps = section(scope.raw, "env", "curriculum").values()
+    if sum(section(other, "params").get("value") == params["value"] for other in ramps) > 1:
+        raise ValueError(f"two ramps move {params['value']}, so only the last would count.")
+    if not is_weight:
+        _check_start(_KINDS[first], term, keys, params["start"], scope)
+
+
+def _unwrapped(term: Any) -> Any:
+    """The term that the file declared. A gate or another adapter holds it as its parameter ``term``."""
+    while "term" in term.params and term.func.__module__.startswith("rltask."):
+        term = term.params["term"]
+    return term
+
+
+def _fields(node: Any) -> dict[str, Any]:
+    return node if isinstance(node, dict) else vars(node)
 
 
 @checked_by(_names_a_value)
@@ -42,19 +81,20 @@ class ramp(Functor):
     """Moves a number or list linearly from `start` to its declared value, over `num_steps` control steps of training.
 
     `value` is a dotted path: `rewards.NAME.weight`, `events.NAME.params.position_range`,
-    `success.NAME.params.tolerance` and the like. The ramp begins after `delay_steps`. It logs its progress.
+    `success.NAME.params.tolerance` and the like. The ramp begins after `delay_steps`. The value changes for all rows
+    whenever a row resets, and the progress is logged.
     """
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
         first, name, *keys, self._key = cfg.params["value"].split(".")
-        if first in ("rewards", "events"):
-            node = (env.reward_manager if first == "rewards" else env.event_manager).get_term_cfg(name)
-        else:
+        if first in CONDITION_GROUPS:
             node = env.condition_manager.get_term_cfg(f"{first}.{name}")
+        else:
+            node = (env.reward_manager if first == "rewards" else env.event_manager).get_term_cfg(name)
         for key in keys:
-            node = (node if isinstance(node, dict) else vars(node))[key]
-        self._holder = node if isinstance(node, dict) else vars(node)
+            node = _fields(_unwrapped(node) if key == "params" else node)[key]
+        self._holder = _fields(node)
         self._start, self._end = np.array(cfg.params["start"]), np.array(self._holder[self._key])
 
     def __call__(

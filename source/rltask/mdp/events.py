@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from rltask.declaration.fields import Box, Count, Name, NonNegativeRange, PositiveRange, Range
-from rltask.mdp.functor import Functor, checked_by
+from rltask.mdp.functor import Functor, checked_by, undone_by_reset
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Movable, lab_math, torch
 
 STILL = [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
@@ -38,6 +38,7 @@ def _sample_pose(
     return torch.cat([position, rotation], dim=1)
 
 
+@undone_by_reset
 def randomize_rigid_object_pose(
     env: Env,
     env_ids: torch.Tensor,
@@ -85,6 +86,7 @@ class randomize_target_pose(Functor):
         env.targets[store_key].index_copy_(0, env_ids, pose)
 
 
+@undone_by_reset
 def randomize_robot_qpos(
     env: Env, env_ids: torch.Tensor, qpos_range: Range, entity_cfg: Joints | None = None, relative_qpos: bool = True
 ) -> None:
@@ -96,6 +98,7 @@ def randomize_robot_qpos(
     env.state.place_joints(entity_cfg, env_ids, position)
 
 
+@undone_by_reset
 def push_rigid_object(
     env: Env,
     env_ids: torch.Tensor,
@@ -120,7 +123,11 @@ class _IsaacLabEvent(Functor):
 
         super().__init__(cfg, env)
         name, params = self.translate(**cfg.params)
-        self._event = getattr(mdp, name)(EventTermCfg(mode=cfg.mode, params=params), env)
+        event = getattr(mdp, name)
+        event_cfg = EventTermCfg(func=event, mode=cfg.mode)
+        # Assigned afterwards, since the constructor would copy the entity, whose indices the manager finishes later.
+        event_cfg.params = params
+        self._event = event(event_cfg, env)
 
     def translate(self, *args: Any, **params: Any) -> tuple[str, dict[str, Any]]:
         raise NotImplementedError
@@ -134,7 +141,7 @@ class randomize_rigid_object_mass(_IsaacLabEvent):
 
     def translate(self, entity_cfg: Any, mass_range: list[float], scale: bool) -> tuple[str, dict[str, Any]]:
         params = {"mass_distribution_params": tuple(mass_range), "operation": "scale" if scale else "abs"}
-        return "randomize_rigid_body_mass", {"asset_cfg": entity_cfg, **params}
+        return "randomize_rigid_body_mass", {"asset_cfg": entity_cfg, "min_mass": 1e-6, **params}
 
     def __call__(
         self, env: Env, env_ids: torch.Tensor, entity_cfg: Dynamic, mass_range: PositiveRange, scale: bool = False

@@ -40,6 +40,21 @@ class Action(Functor):
     drive: ClassVar[str] = "position"
     """The kind of target that it sets: position, velocity or effort."""
 
+    @classmethod
+    def joints(cls, robot: Any, params: dict[str, Any]) -> list[str]:
+        """The robot's joints that it drives: those of `joint_names` or `part_name`, or else the arm's."""
+        return robot.driven_joints(params.get("part_name"), params.get("joint_names"), cls.default_part(robot))
+
+    @classmethod
+    def default_part(cls, robot: Any) -> str:
+        return "arm"
+
+
+def undone_by_reset[T](event: T) -> T:
+    """Mark an event that sets what every reset restores, so that it would have no effect in ``startup`` mode."""
+    setattr(event, "is_undone_by_reset", True)  # noqa: B010
+    return event
+
 
 def checked_by[T](check: Callable[[dict[str, Any], Any], None]) -> Callable[[T], T]:
     """Add a check across a term's parameters. It gets them and the scope, and raises ValueError."""

@@ -13,10 +13,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from rltask.assets.description import match_names
-from rltask.declaration.scope import Scope, declared
+from rltask.declaration.scope import Scope
+from rltask.errors import UserError
+from rltask.mdp.isaaclab_facts import CONTACT_TERMS, DRIVES, FUNCTION_PARAMETERS, PREFIX, narrowed, unmet_need
 from rltask.mdp.signatures import REQUIRED, Parameter, TermSpec, file_type, given_values, params_model
 
-PREFIX = "isaaclab."
 # A term's kind follows from the module that defines it.
 _KINDS = {
     "observations": "observation",
@@ -30,27 +31,6 @@ _KINDS = {
 }
 _FILTERS = ("scale", "clip", "bias", "DigitalFilter", "Integrator")
 _SET_BY_ISAAC_LAB = ("class_type", "func", "params", "debug_vis", "cmd_kind", "element_names", "out")
-_FUNCTION_PARAMETERS = {"modify_fn": "initial_final_interpolate_fn"}
-
-
-def _public_address(address: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]\w*(\[\d+\])?(\.[A-Za-z]\w*(\[\d+\])?)*", address):
-        raise ValueError("expected a dotted path of public names, such as rewards.NAME.weight.")
-    return address
-
-
-def _own_function(name: str) -> str:
-    if name != (allowed := PREFIX + _FUNCTION_PARAMETERS["modify_fn"]):
-        raise ValueError(f"a file may not name code. The one function allowed here is {allowed}.")
-    return name
-
-
-_SPECIAL_TYPES = {
-    "address": Annotated[str, AfterValidator(_public_address)],
-    "modify_fn": Annotated[str, AfterValidator(_own_function)],
-    "asset_name": Annotated[str, declared("entity", lambda scope: scope.kinds and list(scope.kinds))],
-    "command_name": Annotated[str, declared("command", lambda scope: scope.commands)],
-}
 
 
 @dataclasses.dataclass
@@ -60,11 +40,32 @@ class IsaacLabSpec(TermSpec):
     @cached_property
     def parameters(self) -> list[Parameter]:
         found = _fields(self.target) if dataclasses.is_dataclass(self.target) else super().parameters
+        # The one optional sensor is a terrain scanner, which a deployment cannot have.
         return [
-            dataclasses.replace(parameter, annotation=_SPECIAL_TYPES.get(parameter.name, parameter.annotation))
+            narrowed(self.export, parameter)
             for parameter in found
-            if parameter.name not in _SET_BY_ISAAC_LAB
+            if parameter.name not in _SET_BY_ISAAC_LAB and (parameter.name, parameter.default) != ("sensor_cfg", None)
         ]
+
+    @property
+    def summary(self) -> str:
+        return super().summary.partition("\n\n")[0]
+
+    @property
+    def export(self) -> str:
+        return self.name.removeprefix(PREFIX).removesuffix("Cfg")
+
+    @property
+    def combines_sensors_by(self) -> str | None:
+        return CONTACT_TERMS.get(self.export)
+
+    @property
+    def is_undone_by_reset(self) -> bool:
+        return self.export.startswith(("reset_", "push_", "apply_"))
+
+    def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
+        patterns = _joint_patterns(params) if params["asset_name"] == entity.uid else []
+        return DRIVES.get(self.export, "position"), match_names(patterns, entity.description.joint_names, "joint")
 
     def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
         # Isaac Lab's terms assume that the robot is called "robot".
@@ -75,11 +76,8 @@ class IsaacLabSpec(TermSpec):
         }
         values = super().check_params(defaults | (params or {}) if isinstance(params, dict | None) else params, scope)
         if description := scope.descriptions.get(values.get("asset_name", "")):
-            for key, value in values.items():
-                if key.endswith(("joint_name", "joint_names")):
-                    match_names([value] if isinstance(value, str) else value, description.joint_names, "joint")
-                elif key == "body_name":
-                    match_names([value], description.body_names, "body")
+            match_names(_joint_patterns(values), description.joint_names, "joint")
+            match_names([values["body_name"]] if "body_name" in values else [], description.body_names, "body")
         return values
 
     def arguments(self, params: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +86,12 @@ class IsaacLabSpec(TermSpec):
 
         if dataclasses.is_dataclass(self.target):
             return _instantiated(self.target, params)
-        return params | {key: getattr(mdp, name) for key, name in _FUNCTION_PARAMETERS.items() if key in params}
+        return params | {key: getattr(mdp, name) for key, name in FUNCTION_PARAMETERS.items() if key in params}
+
+
+def _joint_patterns(params: dict[str, Any]) -> list[str]:
+    selections = [value for key, value in params.items() if key.endswith(("joint_name", "joint_names"))]
+    return [pattern for value in selections for pattern in ([value] if isinstance(value, str) else value)]
 
 
 def _config_class(owner: type, field: dataclasses.Field[Any]) -> type | None:
@@ -130,7 +133,7 @@ def _exports() -> dict[str, tuple[str, str]]:
     exports = {name: ("filter", f"{name}Cfg" if name[0].isupper() else name) for name in _FILTERS}
     for name, module in _lazy_imports(inspect.getfile(mdp) + "i"):
         is_config = _KINDS.get(module) in ("action", "command")
-        if module in _KINDS and is_config == name.endswith("Cfg") and name not in _FUNCTION_PARAMETERS.values():
+        if module in _KINDS and is_config == name.endswith("Cfg") and name not in FUNCTION_PARAMETERS.values():
             exports[name.removesuffix("Cfg")] = (_KINDS[module], name)
     return exports
 
@@ -141,14 +144,21 @@ def _lazy_imports(stub: str) -> Iterator[tuple[str, str]]:
             yield from ((alias.name, str(node.module).partition(".")[0]) for alias in node.names)
 
 
-def isaaclab_names(kind: str) -> list[str]:
-    return [PREFIX + name for name, (own_kind, _) in _exports().items() if own_kind == kind]
+def isaaclab_names(kind: str, usable: bool = True) -> list[str]:
+    """The exports that a deployment can use, or else those that it cannot."""
+    names = [name for name, (own_kind, _) in _exports().items() if own_kind == kind]
+    return [PREFIX + name for name in names if (unmet_need(name) is None) == usable]
 
 
 @cache
 def find_isaaclab_term(kind: str, name: str) -> IsaacLabSpec | None:
-    own_kind, attribute = _exports().get(name.removeprefix(PREFIX).removesuffix("Cfg"), ("", ""))
-    if own_kind != kind:
+    export = name.removeprefix(PREFIX).removesuffix("Cfg")
+    own_kind, attribute = _exports().get(export, ("", ""))
+    if own_kind and own_kind != kind:
+        raise UserError(f"{name} is a term of kind {own_kind}, not {kind}.")
+    if not own_kind:
         return None
+    if need := unmet_need(export):
+        raise UserError(f"{name} needs {need}, which a deployment cannot declare.")
     module = importlib.import_module("isaaclab.utils.modifiers" if kind == "filter" else "isaaclab.envs.mdp")
     return IsaacLabSpec(name, kind, getattr(module, attribute))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from rltask.declaration.fields import Number
-from rltask.errors import suggest
+from rltask.errors import UserError, suggest
 from rltask.mdp import geometry
+from rltask.mdp.checks import two_entities
 from rltask.mdp.functor import checked_by
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, Sensed, Target, torch
 
@@ -52,6 +53,7 @@ def get_rigid_object_mass(env: Env, entity_cfg: Dynamic) -> torch.Tensor:
     return env.state.mass(entity_cfg)
 
 
+@checked_by(two_entities)
 def get_contact_force(env: Env, entity_cfg: Sensed, other_cfg: Bodies) -> torch.Tensor:
     """The normal force that another entity puts on this one, as xyz in newtons."""
     return env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
@@ -107,5 +109,7 @@ def _names_a_measurement(params: dict[str, Any], scope: Any) -> None:
 
 @checked_by(_names_a_measurement)
 def outcome_value(env: Env, name: str) -> torch.Tensor:
-    """One number: a condition as 0 or 1, or one of its metrics, such as `success.task.stage`. It is 0 after a reset."""
-    return env.measurement(name).float()
+    """A condition as 0 or 1, or one of its metrics, such as `success.task.stage`. It is 0 after a reset."""
+    if (value := env.measurement(name)).dim() != 1:
+        raise UserError(f"outcome_value reads one number per row, but '{name}' has shape {tuple(value.shape)}.")
+    return value.float()

@@ -12,7 +12,7 @@ from rltask.declaration import references, terms
 
 
 class _Deferred:
-    """A module that is imported when a term first uses it. It stays out of ``sys.modules``, where a scan would load it."""
+    """A module that is imported on first use. It stays out of ``sys.modules``, where a scan would load it."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from rltask.declaration.fields import Direction, NonNegative, Number, Positive
+from rltask.declaration.survey import section
 from rltask.mdp import geometry
+from rltask.mdp.checks import declared_condition
 from rltask.mdp.functor import Functor, checked_by
 from rltask.mdp.params import ConditionName, Env, Frame, Joints, Part, Target, torch
 
@@ -143,6 +145,15 @@ def failure_penalty(env: Env) -> torch.Tensor:
     return -env.outcome.failure.float()
 
 
+def _names_a_sequence(params: dict[str, Any], scope: Any) -> None:
+    node = declared_condition(scope, params["condition_name"])
+    while "condition" in section(node, "params"):
+        node = section(node, "params", "condition")
+    if node.get("func") != "sequence":
+        raise ValueError(f"'{params['condition_name']}' is no `sequence`. To pay it once, use `when` and `once: true`.")
+
+
+@checked_by(_names_a_sequence)
 def stage_reward(env: Env, condition_name: ConditionName) -> torch.Tensor:
     """1 on each step in which the named `sequence` passes a stage: once per stage and episode."""
     return env.measurement(f"{condition_name}.advanced").float()

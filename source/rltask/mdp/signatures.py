@@ -55,7 +55,12 @@ class TermSpec:
 
     @property
     def summary(self) -> str:
-        return inspect.getdoc(self.target) or ""
+        # Not inspect.getdoc, which would inherit a base class's text.
+        return inspect.cleandoc(self.target.__doc__ or "")
+
+    @property
+    def module(self) -> types.ModuleType:
+        return sys.modules[self.target.__module__]
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -71,9 +76,26 @@ class TermSpec:
     def model(self) -> type[Model]:
         return params_model(self.name, self.parameters, self.is_builtin)
 
+    @property
+    def is_undone_by_reset(self) -> bool:
+        return hasattr(self.target, "is_undone_by_reset")
+
+    def check_mode(self, mode: str) -> None:
+        if mode == "startup" and self.is_undone_by_reset:
+            raise ValueError("every reset restores the declared state, which would undo this. Use `mode: reset`.")
+
+    def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
+        """For an action: the kind of target that it sets, and on which of an articulation's joints."""
+        find = getattr(self.target, "joints", None)
+        return getattr(self.target, "drive", "position"), find(robot, params) if find and entity is robot else []
+
+    def values(self, params: Any, scope: Scope) -> dict[str, Any]:
+        """Each parameter, checked. A built-in's defaults are filled in, so a saved task does not depend on them."""
+        return given_values(self.model.model_validate(params, context=scope), self.is_builtin)
+
     def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
-        """The checked parameters. A built-in's defaults are filled in, so that a saved task does not depend on them."""
-        values = given_values(self.model.model_validate(params, context=scope), self.is_builtin)
+        """The parameters, checked singly and together."""
+        values = self.values(params, scope)
         for value in nested(values):
             if isinstance(value, str) and _NAMES_CODE.fullmatch(value):
                 raise ValueError(f"'{value}' has the form module:name, and a file may not name code. Remove the colon.")

@@ -8,7 +8,8 @@ from typing import Any
 from rltask.errors import UserError, suggest
 from rltask.mdp import actions, combinators, conditions, curriculum, events, modifiers, observations, rewards
 from rltask.mdp.functor import Action
-from rltask.mdp.isaaclab_terms import PREFIX, find_isaaclab_term, isaaclab_names
+from rltask.mdp.isaaclab_facts import PREFIX
+from rltask.mdp.isaaclab_terms import find_isaaclab_term, isaaclab_names
 from rltask.mdp.signatures import LEADING, TermSpec
 from rltask.mdp.user_modules import ModuleSource, import_modules, user_modules
 
@@ -79,6 +80,9 @@ class TermTable:
     def names(self, kind: str) -> list[str]:
         """All but Isaac Lab's, which take seconds to import."""
         return list({**BUILTINS[kind], **{name: None for name, value in self._own.items() if _fits(kind, value)}})
+
+    def specs(self, kind: str, with_isaaclab: bool = True) -> list[TermSpec]:
+        return [self.find(kind, name) for name in (*self.names(kind), *(isaaclab_names(kind) if with_isaaclab else ()))]
 
     def find(self, kind: str, name: str) -> TermSpec:
         if name in self._own and _fits(kind, self._own[name]):

@@ -9,10 +9,12 @@ import gymnasium as gym
 
 from rltask.declaration.agent import Agent, load_agent
 from rltask.declaration.deployment import Deployment
-from rltask.declaration.documents import Place, Table, from_python, read_document
+from rltask.declaration.documents import Place, Table, from_python, locate, read_document
 from rltask.declaration.terms import Term, nested
 from rltask.errors import DeclarationError, UserError
 from rltask.mdp.table import HOW_TO_ADD, TermTable
+
+SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass
@@ -44,7 +46,12 @@ class DeclaredTask:
         if self.file is not None and (path := self.file.parent / "agents" / "ppo.yaml").is_file():
             document = read_document(path)
             named = document.get("deployment")
-            if named == self.id or (isinstance(named, str) and (path.parent / named).resolve() == self.file.resolve()):
+            if not isinstance(named, str) or (named.endswith(SUFFIXES) and not (path.parent / named).is_file()):
+                message = f"expected the deployment's path from this file, such as ../{self.file.name}, or a task id."
+                # A file for another trainer has a message of its own.
+                load_agent(document)
+                raise DeclarationError([locate(document, ["deployment"], message)])
+            if named == self.id or (path.parent / named).resolve() == self.file.resolve():
                 return load_agent(document, overrides)
         return load_agent(Table(Place("the default agent")), overrides)
 

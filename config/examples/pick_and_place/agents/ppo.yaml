@@ -1,0 +1,3 @@
+deployment: ../env.yaml
+max_iterations: 500
+algorithm: {gamma: 0.98}

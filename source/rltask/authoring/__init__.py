@@ -1,0 +1,1 @@
+"""Help while writing a task: a start, the schema, the reference and a trial run."""

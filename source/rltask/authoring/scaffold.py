@@ -1,0 +1,123 @@
+"""Starts a task folder as a copy of another task."""
+
+import io
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from ruamel.yaml import YAML
+
+from rltask.assets.builtin import GRIPPER
+from rltask.authoring.schema import json_schema
+from rltask.declaration.documents import read_document
+from rltask.declaration.fields import Identifier, explain
+from rltask.errors import UserError
+from rltask.tasks import registry
+from rltask.tasks.task import DeclaredTask
+from rltask.workflows.selection import select
+
+DEPLOYMENT, AGENT, SCHEMA = Path("env.yaml"), Path("agents/ppo.yaml"), Path("rltask.schema.json")
+AGENT_KEYS = ("num_steps_per_env", "max_iterations", "clip_actions", "actor", "critic", "algorithm")
+"""What a new agent file spells out, beside whatever its source changes."""
+
+
+def create_task(folder: Path, source: str, task_id: str | None = None) -> list[Path]:
+    """Write the folder, which must be new or empty. Returns its files, the deployment first."""
+    if folder.suffix in registry.SUFFIXES:
+        raise UserError(f"A task is a folder with env.yaml in it. Give a folder, such as {folder.with_suffix('')}.")
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists, and nothing is overwritten. Name a new or empty folder.")
+    task_id = _checked_id(task_id or _id_from(folder))
+    examples = {read_document(path).get("id"): path for path in registry.CONFIG.glob("examples/*/env.yaml")}
+    selection = select(examples.get(source, source))
+    if not isinstance(task := selection.task, DeclaredTask) or task.file is None:
+        raise UserError(f"{source} has no deployment file to copy. See `rltask list`.")
+
+    copier = _Copier()
+    copier.copy(task.file, DEPLOYMENT)["id"] = task_id
+    agent = selection.agent.model_dump(exclude_defaults=True) | selection.agent.model_dump(
+        include=set(AGENT_KEYS), exclude_none=True
+    )
+    agent |= {"clip_actions": selection.agent.clip_actions}
+    copier.documents[AGENT] = {"deployment": f"../{DEPLOYMENT}"} | {
+        key: value for key, value in agent.items() if key not in ("deployment", "experiment_name", "run_name")
+    }
+    texts = {path: _with_hint(path, document) for path, document in copier.documents.items()}
+    texts[SCHEMA] = json.dumps(json_schema(task.terms))
+    for path in (*texts, *copier.assets):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        if path in texts:
+            (folder / path).write_text(texts[path], encoding="utf-8")
+        else:
+            shutil.copyfile(copier.assets[path], folder / path)
+    return [folder / path for path in (*texts, *copier.assets)]
+
+
+def _id_from(folder: Path) -> str:
+    words = re.findall(r"[^\W_]+", folder.resolve().name)
+    return "".join(word[0].upper() + word[1:] for word in words) + "-v1"
+
+
+def _checked_id(task_id: str) -> str:
+    try:
+        TypeAdapter(Identifier).validate_python(task_id)
+    except ValidationError as error:
+        raise UserError(f"The id {explain(error.errors()[0], ())} Choose one with --id.") from None
+    if task_id in registry.ids():
+        raise UserError(f"The id '{task_id}' is taken. Choose another with --id.")
+    return task_id
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 4096, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def _with_hint(path: Path, document: Any) -> str:
+    _yaml().dump(document, text := io.StringIO())
+    # The opening comment describes the source, and may name its schema.
+    body = re.sub(r"\A(#.*\n|\n)+", "", text.getvalue())
+    return f"# yaml-language-server: $schema={os.path.relpath(SCHEMA, path.parent)}\n{body}"
+
+
+class _Copier:
+    """Gathers a file with its comments, its components, and the shipped models that it names."""
+
+    def __init__(self) -> None:
+        self.documents: dict[Path, Any] = {}
+        self.assets: dict[Path, Path] = {}
+        self._anchored: set[int] = set()
+
+    def copy(self, source: Path, target: Path) -> Any:
+        document = self.documents[target] = _yaml().load(source)
+        self._relink(document, source.parent, target.parent)
+        return document
+
+    def _relink(self, node: Any, old: Path, new: Path) -> None:
+        # An alias is the same object again, and its paths must be rewritten once.
+        if not isinstance(node, dict | list) or id(node) in self._anchored:
+            return
+        self._anchored.add(id(node))
+        for key, value in list(getattr(node, "non_merged_items", lambda: enumerate(node))()):
+            if key not in ("component", "fpath", "urdf_path") or not isinstance(value, str) or value == GRIPPER:
+                self._relink(value, old, new)
+                continue
+            file = (old / value).resolve()
+            if key == "component":
+                self.copy(file, target := self._unused(Path("components", file.name)))
+            elif file.is_relative_to(registry.CONFIG.resolve()):
+                self.assets[target := self._unused(Path("assets", file.name))] = file
+            else:
+                # A user's model may name meshes beside it, so it stays where it is.
+                node[key] = str(file)
+                continue
+            node[key] = os.path.relpath(target, new)
+
+    def _unused(self, path: Path) -> Path:
+        return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents | self.assets else path

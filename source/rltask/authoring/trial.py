@@ -1,0 +1,121 @@
+"""A short run that shows whether a task measures and pays what its author meant."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from rltask.authoring.overlaps import find_overlaps, sense_every_body
+from rltask.authoring.waiting import estimate_waiting
+from rltask.tasks.listener import Listener
+from rltask.tasks.task import DeclaredTask
+from rltask.workflows.endings import EndingReader
+from rltask.workflows.evaluation import run_episodes
+from rltask.workflows.policies import Baseline, make_policy
+from rltask.workflows.selection import Selection
+from rltask.workflows.simulator import evaluation_cfg, open_env, quiet
+
+ROWS = 64
+RESET_ROUNDS = 4
+MAX_STEPS = 500
+"""Longer episodes are cut here."""
+
+
+def run_trial(
+    selection: Selection, gamma: float | None = None, rows: int = ROWS, seed: int = 0, device: str | None = None
+) -> dict[str, Any]:
+    """The findings as plain data. The task runs as in evaluation, without noise or curriculum."""
+    task = selection.task
+    assert isinstance(task, DeclaredTask)
+    deployment, cfg = task.deployment, evaluation_cfg(task, device or "auto")
+    steps = min(deployment.max_episode_steps, MAX_STEPS)
+    cfg.episode_length_s = steps * deployment.step_dt
+    gamma = selection.agent.algorithm.gamma if gamma is None else gamma
+    with open_env(task, cfg, rows, seed) as env, torch.no_grad():
+        report: dict[str, Any] = {"num_envs": rows, "seed": seed, "episode_steps": steps, "resets": _resets(env)}
+        report["policies"] = {name: _score(selection, env, name) for name in ("zero", "random")}
+        waiting = estimate_waiting(env, deployment, gamma)
+    report |= {"waiting": waiting and waiting.summary(), "overlaps": None}
+    # In an environment of its own, since a sensor on every body would slow the episodes above.
+    if deployment.physics == "physx":
+        with quiet():
+            sense_every_body(task, cfg)
+        with open_env(task, cfg, rows, seed) as env:
+            report["overlaps"] = [asdict(overlap) for overlap in find_overlaps(env, RESET_ROUNDS)]
+    return report | {"warnings": _warnings(report)}
+
+
+def _resets(env: Any) -> dict[str, Any]:
+    """What holds after a reset and one step of zeros."""
+    counts: Counter[str] = Counter()
+    for _ in range(RESET_ROUNDS):
+        env.reset()
+        *_, info = env.step(torch.zeros(env.num_envs, env.action_manager.total_action_dim))
+        if outcome := info.get("task_outcome"):
+            masks = {
+                "success": outcome["physical_success"],
+                "failure": outcome["failure"],
+                "invalid": ~outcome["valid"],
+            }
+            masks |= {name: result["satisfied"] for name, result in outcome["conditions"].items()}
+            counts.update({name: int(mask.sum()) for name, mask in masks.items()})
+    totals = {name: counts.pop(name, None) for name in ("success", "failure", "invalid")}
+    return {"count": RESET_ROUNDS * env.num_envs, **totals, "conditions": dict(counts)}
+
+
+class _Payments(Listener):
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        self.steps: list[Tensor] = []
+
+    def after_outcome(self, reward: Tensor, endings: Any) -> None:
+        self.steps.append(self._env.reward_manager.step_rewards)
+
+
+def _score(selection: Selection, env: Any, baseline: Baseline) -> dict[str, Any]:
+    """One episode in each row."""
+    observations, _ = env.reset()
+    policy, reader, payments = make_policy(selection, baseline, env, observations), EndingReader(env), _Payments(env)
+    env.listeners.append(payments)
+    episodes = list(run_episodes(env, observations, policy, reader, env.num_envs))
+    env.listeners.remove(payments)
+    paid = torch.stack(payments.steps).cpu()
+    first_episodes = torch.cat([paid[: episode.steps, episode.row] for episode in episodes])
+    sizes = {
+        name: {"mean": values.mean().item(), "min": values.min().item(), "max": values.max().item()}
+        for name, values in zip(env.reward_manager.active_terms, first_episodes.T, strict=True)
+    }
+    return {
+        "episodes": len(episodes),
+        "success_rate": sum(episode.accepted for episode in episodes) / len(episodes) if reader.has_success else None,
+        "mean_return": sum(episode.total_reward for episode in episodes) / len(episodes),
+        "causes": dict(Counter(episode.cause for episode in episodes)),
+        "rewards": sizes,
+    }
+
+
+def _warnings(report: dict[str, Any]) -> list[str]:
+    resets, waiting = report["resets"], report["waiting"]
+    found = [
+        f"{resets[key]} of {resets['count']} resets already {verb}."
+        for key, verb in (("success", "succeed"), ("failure", "fail"), ("invalid", "are invalid"))
+        if resets[key]
+    ]
+    if rate := report["policies"]["zero"]["success_rate"]:
+        found.append(f"Zero actions succeed in {rate:.0%} of episodes.")
+    for name, score in report["policies"].items():
+        if invalid := score["causes"].get("invalid"):
+            found.append(f"{invalid} episodes of {name} actions ended as invalid.")
+    for overlap in report["overlaps"] or ():
+        found.append(
+            f"{' and '.join(overlap['bodies'])} start inside each other in {overlap['resets']} of {resets['count']} "
+            f"resets, by up to {overlap['depth'] * 1000:.0f} mm."
+        )
+    if waiting and waiting["flagged"]:
+        found.append(
+            f"Waiting near the goal pays more than finishing at any gamma above {waiting['break_even_gamma']:.3f}. "
+            "Pay for progress instead of nearness, raise the bonus, or set `end_on_success: false`."
+        )
+    return found
