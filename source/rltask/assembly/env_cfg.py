@@ -39,11 +39,16 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
         self.evaluation_mode()
 
     def evaluation_mode(self) -> None:
-        """The task as declared: no observation noise and no curriculum."""
+        """The task as declared: no observation noise and no curriculum. No row's physics depends on another's."""
         groups: Any = self.observations
         for group in groups.values():
             group.enable_corruption = False
         self.curriculum = {}
+        if json.loads(self.deployment)["physics_config"]["enhanced_determinism"] is not False:
+            physics = self.sim.physics
+            for backend in (physics, *vars(physics).values()):
+                if hasattr(backend, "enable_enhanced_determinism"):
+                    backend.enable_enhanced_determinism = True  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:

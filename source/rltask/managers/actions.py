@@ -39,4 +39,5 @@ class HeldAction(ActionTerm):
         pass
 
     def reset(self, env_ids: Any = None) -> None:
+        self._raw = self._raw.index_fill(0, env_ids, 0.0)
         self._action.reset(env_ids)

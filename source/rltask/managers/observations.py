@@ -1,7 +1,13 @@
 """The observation manager, which can also show the entries before noise and history."""
 
+import contextlib
+from collections.abc import Iterator
+
 from isaaclab.managers import ObservationManager
 from torch import Tensor
+
+COEFFICIENTS = ("A", "B")
+"""Of a digital filter. They are not per row, though their length may equal the number of rows."""
 
 
 class EntryObservationManager(ObservationManager):
@@ -12,3 +18,17 @@ class EntryObservationManager(ObservationManager):
             for group, terms in self._group_obs_term_cfgs.items()
             for name, term in zip(self._group_obs_term_names[group], terms, strict=True)
         }
+
+    @contextlib.contextmanager
+    def unchanged(self, rows: Tensor) -> Iterator[None]:
+        """Put back these rows' histories and filter states. Isaac Lab can only advance all rows together."""
+        histories = [buffer for group in self._group_obs_term_history_buffer.values() for buffer in group.values()]
+        saved = [
+            (holder, name, value[rows])
+            for holder in (*histories, *self._group_obs_class_instances)
+            for name, value in vars(holder).items()
+            if isinstance(value, Tensor) and value.shape[:1] == (self.num_envs,) and name not in COEFFICIENTS
+        ]
+        yield
+        for holder, name, values in saved:
+            setattr(holder, name, getattr(holder, name).index_copy(0, rows, values))

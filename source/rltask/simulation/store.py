@@ -15,12 +15,17 @@ class StateStore:
 
     def __init__(self, io: StockIO, origins: Tensor) -> None:
         self.io = io
-        self._origins = torch.nn.functional.pad(origins.float(), (0, 4))
         self._is_caching = False
         self._raw: dict[tuple[str, str], Tensor] = {}
         self._derived: dict[Hashable, Any] = {}
         self._pending: set[tuple[str, str]] = set()
         self._pending_rows: Tensor | None = None
+        self.move_origins(origins)
+
+    def move_origins(self, origins: Tensor) -> None:
+        """Where each row's frame stands in the world. Nothing in the scene moves with it."""
+        self.forget()
+        self._origins = torch.nn.functional.pad(origins.float(), (0, 4))
 
     @contextlib.contextmanager
     def caching(self) -> Iterator[None]:

@@ -1,5 +1,8 @@
 """The one environment class of all declared tasks."""
 
+# It narrows the types of Isaac Lab's attributes and methods.
+# pyright: reportIncompatibleVariableOverride=false, reportIncompatibleMethodOverride=false
+
 import json
 from collections.abc import Callable
 from typing import Any
@@ -40,7 +43,11 @@ Observations = dict[str, Tensor]
 class TaskEnv(ManagerBasedRLEnv):
     """Steps as: action, physics, interval events, conditions, rewards, outcome, reset of ended rows, observations."""
 
-    cfg: TaskEnvCfg  # pyright: ignore[reportIncompatibleVariableOverride]
+    cfg: TaskEnvCfg
+    obs_buf: Observations
+    event_manager: StepEventManager
+    observation_manager: EntryObservationManager
+    reward_manager: SumRewardManager
 
     def __init__(
         self,
@@ -104,13 +111,13 @@ class TaskEnv(ManagerBasedRLEnv):
             raise UserError(f"env_ids must lie from 0 to {self.num_envs - 1}, not {ids.tolist()}.")
         return ids.unique()
 
-    def reset(  # pyright: ignore[reportIncompatibleMethodOverride]
+    def reset(
         self, env_ids: Any = None, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Start new episodes in all rows, or in ``env_ids``."""
         return self._reset_rows(self.row_ids(env_ids), seed, None)
 
-    def reset_to(  # pyright: ignore[reportIncompatibleMethodOverride]
+    def reset_to(
         self, state: Any, env_ids: Any = None, seed: int | None = None, is_relative: bool = False
     ) -> tuple[Observations, dict[str, Any]]:
         """Reset, then put the scene in a state from ``scene.get_state``. Targets are sampled anew."""
@@ -124,7 +131,7 @@ class TaskEnv(ManagerBasedRLEnv):
 
         return self._reset_rows(ids.to(self.device), seed, restore)
 
-    def step(self, action: Tensor) -> tuple[Observations, Tensor, Tensor, Tensor, dict[str, Any]]:  # pyright: ignore[reportIncompatibleMethodOverride]
+    def step(self, action: Tensor) -> tuple[Observations, Tensor, Tensor, Tensor, dict[str, Any]]:
         action = self._checked(action)
         with self.store.caching():
             self.action_manager.process_action(action.nan_to_num(0.0, 0.0, 0.0))
@@ -136,8 +143,8 @@ class TaskEnv(ManagerBasedRLEnv):
             for listener in self.listeners:
                 listener.after_outcome(reward, endings)
             if self.recorder_manager.active_terms or (self.cfg.compute_final_obs and len(endings.rows)):
-                self.obs_buf = self._observe(update_history=False)
-                self.extras["final_obs"] = self.obs_buf
+                with self.observation_manager.unchanged(self.row_ids(None)):
+                    self.extras["final_obs"] = self.obs_buf = self._observe()
                 self.recorder_manager.record_post_step()
             observations = self._continue_after(endings)
         if len(bad_action):
@@ -162,14 +169,14 @@ class TaskEnv(ManagerBasedRLEnv):
         self._judge = Judge(self)
         self._has_own_events = not all(map(is_builtin, term_functions(cfg.events)))
 
-        self.event_manager: StepEventManager = StepEventManager(cfg.events, self)  # pyright: ignore
+        self.event_manager = StepEventManager(cfg.events, self)
         self.command_manager = CommandManager(cfg.commands, self)
         self.recorder_manager = RecorderManager(cfg.recorders, self)
         self.action_manager = ActionManager(cfg.actions, self)
         self.condition_manager = ConditionManager(task.named_conditions(), self)
         self.termination_manager = OutcomeTerminationManager(cfg.terminations, self)
-        self.observation_manager: EntryObservationManager = EntryObservationManager(cfg.observations, self)  # pyright: ignore
-        self.reward_manager: SumRewardManager = SumRewardManager(cfg.rewards, self)  # pyright: ignore
+        self.observation_manager = EntryObservationManager(cfg.observations, self)
+        self.reward_manager = SumRewardManager(cfg.rewards, self)
         self.curriculum_manager = CurriculumManager(cfg.curriculum, self)
         self._configure_gym_env_spaces()
         self.event_manager.apply("startup")
@@ -225,7 +232,7 @@ class TaskEnv(ManagerBasedRLEnv):
         for recorder in self.video_recorders:
             recorder.step()
         try:
-            return self._begin(rows)
+            return self._begin(rows, self._observe())
         finally:
             self._judge.fresh_rows = None
 
@@ -238,14 +245,21 @@ class TaskEnv(ManagerBasedRLEnv):
             self.seed(seed)
         rows = env_ids.cpu().numpy()
         with self.store.caching():
+            fresh = torch.zeros_like(self.reset_buf).index_fill_(0, env_ids, True)
             if len(rows):
-                self._restart(env_ids, rows, torch.zeros_like(self.reset_buf).index_fill_(0, env_ids, True), restore)
+                self._restart(env_ids, rows, fresh, restore)
             self._judge.keep_cleared()
             self.endings = None
             self.targets.check(env_ids)
             self.termination_manager.compute()
             self.sim.forward()
-            observations = self._begin(rows)
+            # The other rows have not stepped, so they keep their observation, with its noise and history.
+            others = (~fresh).nonzero()[:, 0]
+            with self.observation_manager.unchanged(others):
+                observed = self._observe()
+            for group, values in observed.items() if len(others) else ():
+                values[others] = self.obs_buf[group][others]
+            observations = self._begin(rows, observed)
         self._has_reset = True
         self.extras = self._judge.info() | {"log": {}}
         return observations, self.extras
@@ -287,16 +301,16 @@ class TaskEnv(ManagerBasedRLEnv):
         self.recorder_manager.record_post_reset(env_ids)
         return log
 
-    def _begin(self, rows: np.ndarray) -> Observations:
-        """Observe, with ``rows`` at the start of an episode."""
-        self.obs_buf = self._observe(update_history=True)  # pyright: ignore[reportAttributeAccessIssue]
+    def _begin(self, rows: np.ndarray, observed: Observations) -> Observations:
+        """Keep the observation, in which ``rows`` start an episode, and return the caller's copy."""
+        self.obs_buf = observed
         for listener in self.listeners if len(rows) else ():
             listener.after_reset(rows)
-        return {group: values.clone() for group, values in self.obs_buf.items()}  # pyright: ignore
+        return {group: values.clone() for group, values in observed.items()}
 
-    def _observe(self, update_history: bool) -> Observations:
+    def _observe(self) -> Observations:
         # An invalid row that does not end, or noise on it, must not reach the policy.
-        groups: Any = self.observation_manager.compute(update_history=update_history)
+        groups: Any = self.observation_manager.compute(update_history=True)
         return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
 
     def _copy_commands_to_targets(self) -> None:

@@ -1,0 +1,29 @@
+environment_id: small_cube
+physics: physx
+simulation:
+  rigid_object:
+    - uid: cube
+      shape: {shape_type: Cube, size: [0.04, 0.04, 0.04]}
+      init_pos: [0.5, 0, 0.02]
+      attrs:
+        mass_props: {mass: 0.1}
+        rigid_props: {max_depenetration_velocity: 1}
+        material_props: {static_friction: 1, dynamic_friction: 1}
+env:
+  actions:
+    arm: {func: RelativeEefPoseAction, params: {scale: 0.03, rotation: fixed}}
+    gripper: {func: ParallelGripperAction, params: {binary: true}}
+  default_observations: []
+  observations:
+    fingers: {func: get_joint_positions, params: {entity_cfg: {uid: robot, joint_names: .*finger.*}}}
+    tcp: {func: get_robot_eef_pose, params: {position_only: true}}
+    cube: {func: get_rigid_object_position, params: {entity_cfg: cube}}
+    tcp_to_cube: {func: vector_between_objects, params: {source_entity_cfg: tcp, target_entity_cfg: cube}}
+    last_action: {func: last_action}
+  events:
+    cube:
+      func: randomize_rigid_object_pose
+      params:
+        entity_cfg: cube
+        position_range: [[-0.1, -0.1, 0], [0.1, 0.1, 0]]
+        rotation_range: [[0, 0, -180], [0, 0, 180]]

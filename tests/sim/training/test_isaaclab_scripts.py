@@ -1,0 +1,78 @@
+"""Isaac Lab's own commands find and run the tasks."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import deployment
+
+ISAACLAB = str(Path(sys.executable).with_name("isaaclab"))
+SCRIPTS = Path(__file__).parents[3] / "scripts"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """Keywords for a process that has one good and two broken files on RLTASK_PATH."""
+    (tasks := tmp_path / "my tasks").mkdir()
+    (tasks / "mine.json").write_text(json.dumps(deployment(id="Mine-v0", max_episode_steps=5)))
+    (tasks / "unreadable.yaml").write_text("id: [")
+    (tasks / "incomplete.yaml").write_text("id: Incomplete-v0")
+    variables = os.environ | {"RLTASK_PATH": str(tasks), "PYTHONUNBUFFERED": "1"}
+    return {"cwd": tmp_path, "env": variables, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+
+
+def test_list_envs_shows_shipped_and_own_tasks_beside_a_broken_file(workspace):
+    listed = subprocess.run([ISAACLAB, "list_envs"], **workspace)
+    assert listed.returncode == 0, listed.stdout
+    for task in ("RLTask-PushCube-v1", "PushCubeConfiguredRL-v1", "PushCubeRL", "Mine-v0"):
+        assert f" {task} " in listed.stdout
+    assert "unreadable.yaml" in listed.stdout
+
+
+def test_stock_train_runs_a_users_file_and_the_play_script_loads_its_checkpoint(workspace, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    task = ["--task", "Mine-v0", "--num_envs", "4"]
+    trained = subprocess.run([ISAACLAB, "train", *task, "--max_iterations", "2", "physics=physx"], **workspace)
+    assert trained.returncode == 0, trained.stdout
+    (run,) = (tmp_path / "logs" / "rsl_rl" / "Mine-v0").iterdir()
+    assert [event.value for event in EventAccumulator(str(run)).Reload().Scalars("Metrics/success_rate")] == [0, 0]
+
+    with subprocess.Popen([sys.executable, SCRIPTS / "play.py", *task], **workspace) as play:
+        lines = []
+        for line in play.stdout:
+            lines.append(line)
+            if "playback is running" in line:
+                break
+        play.send_signal(signal.SIGINT)
+    assert "playback is running" in lines[-1], lines
+    assert any(str(run / "model_1.pt") in line for line in lines)
+
+
+def test_the_train_script_takes_a_file(workspace, tmp_path):
+    (tmp_path / "other.json").write_text(json.dumps(deployment(id="Other-v0")))
+    arguments = ["--task", "other.json", "--num_envs", "4", "--max_iterations", "1"]
+    trained = subprocess.run([sys.executable, SCRIPTS / "train.py", *arguments], **workspace)
+    assert trained.returncode == 0, trained.stdout
+    assert len(list(tmp_path.glob("logs/rsl_rl/Other-v0/*/model_0.pt"))) == 1
+
+
+def test_every_rank_of_train_multigpu_finds_the_tasks_without_importing_what_kit_forbids(workspace):
+    # This is what its worker script does before it launches the simulator.
+    program = """
+import sys
+from isaaclab.cli import load_external_tasks
+load_external_tasks()
+from isaaclab_tasks.utils import resolve_task_config
+from rltask.tasks import registry
+for task in set(registry.ids()) - {"Incomplete-v0"}:
+    cfg, agent = resolve_task_config(task, "rsl_rl_cfg_entry_point", overrides=["physics=isaacsim_physx"])
+    assert type(cfg.sim.physics).__name__ == "PhysxCfg" and agent.algorithm.class_name == "PPO"
+print("forbidden:", sorted({"pxr", "omni", "carb", "isaacsim", "scipy"} & set(sys.modules)))
+"""
+    workspace["env"] |= {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}
+    assert subprocess.run([sys.executable, "-c", program], **workspace).stdout.endswith("forbidden: []\n")

@@ -1,0 +1,148 @@
+"""Training in this process, with one worker."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+
+import pytest
+import torch
+from support import deployment
+
+import rltask
+from rltask import UserError
+from rltask.training.train import resume, train
+from rltask.workflows.evaluation import evaluate
+from rltask.workflows.run_folder import load_checkpoint
+from rltask.workflows.selection import select
+
+SMALL = {"num_envs": 8, "workers": 1, "device": "cpu", "eval_episodes": 0}
+SHORT = ["max_episode_steps=6", "agent.num_steps_per_env=8", "agent.save_interval=1"]
+RAMP = "env.curriculum.bonus={func: ramp, params: {value: rewards.success.weight, start: 0, num_steps: 80}}"
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "first run"
+    return train(select("RLTask-PushCube-v1", [*SHORT, RAMP]), seed=3, max_iterations=2, out=out, **SMALL).run
+
+
+@pytest.fixture
+def copy_of_run(run, tmp_path):
+    return shutil.copytree(run.path, tmp_path / "copy")
+
+
+def scalars(folder, tag):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    return {event.step: event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)}
+
+
+def test_the_run_folder_holds_the_resolved_task_and_settings(run):
+    info = json.loads((run.path / "run.json").read_text())
+    saved = select(run.path)
+    assert (info["seed"], info["num_envs"], info["versions"]["isaaclab"]) == (3, 8, "3.0.0")
+    assert saved.task.deployment.fingerprint == info["fingerprint"]
+    assert saved.task.deployment.max_episode_steps == 6
+    assert (saved.agent.num_steps_per_env, saved.agent.max_iterations, saved.checkpoint.name) == (8, 2, "model_1.pt")
+    assert "component:" not in (run.path / "deployment.yaml").read_text()
+
+
+def test_the_same_seed_gives_the_same_weights_and_another_does_not(run, tmp_path):
+    def weights(folder):
+        return load_checkpoint(folder / "model_1.pt")["actor_state_dict"]["mlp.0.weight"]
+
+    for seed in (3, 4):
+        train(select(run.path / "agent.yaml"), seed=seed, out=tmp_path / str(seed), **SMALL)
+    assert torch.equal(weights(run.path), weights(tmp_path / "3"))
+    assert not torch.equal(weights(run.path), weights(tmp_path / "4"))
+
+
+def test_a_new_run_never_overwrites_an_old_one(run):
+    before = (run.path / "model_1.pt").read_bytes()
+    with pytest.raises(UserError, match="not an empty folder"):
+        train(select("RLTask-PushCube-v1"), out=run.path, **SMALL)
+    assert (run.path / "model_1.pt").read_bytes() == before
+
+
+def test_resume_continues_to_the_total_with_optimiser_rate_normaliser_and_curriculum(copy_of_run):
+    stopped = load_checkpoint(copy_of_run / "model_1.pt")
+    stopped["optimizer_state_dict"]["param_groups"][0]["lr"] = 3.21e-5
+    torch.save(stopped, copy_of_run / "model_1.pt")
+    agent = copy_of_run / "agent.yaml"
+    agent.write_text(agent.read_text().replace("schedule: adaptive", "schedule: fixed"))
+
+    resume(copy_of_run, max_iterations=4, workers=1, eval_episodes=0)
+
+    final = load_checkpoint(select(copy_of_run).checkpoint)
+    algorithm = select(copy_of_run).agent.algorithm
+    assert (final["iter"], final["infos"]["transitions"]) == (3, 4 * 8 * 8)
+    assert final["actor_state_dict"]["obs_normalizer.count"] == 4 * 8 * 8
+    assert final["optimizer_state_dict"]["param_groups"][0]["lr"] == 3.21e-5
+    assert (
+        final["optimizer_state_dict"]["state"][0]["step"]
+        == 4 * algorithm.num_learning_epochs * algorithm.num_mini_batches
+    )
+    assert scalars(copy_of_run, "Curriculum/bonus")[2] > 16 / 80
+
+
+def test_resuming_a_finished_run_only_evaluates(copy_of_run):
+    result = resume(copy_of_run, eval_episodes=4)
+    assert select(copy_of_run).checkpoint.name == "model_1.pt"
+    assert json.loads((copy_of_run / "evaluation.json").read_text())["episodes"] == len(result.evaluation.episodes) == 4
+
+
+def test_a_full_disk_leaves_the_previous_checkpoint_good(copy_of_run):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, ((copy_of_run / "model_1.pt").stat().st_size // 2, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large") as raised:
+            resume(copy_of_run, max_iterations=3, workers=1, eval_episodes=0)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert "model_1.pt is saved" in raised.value.__notes__[0]
+    assert sorted(path.name for path in copy_of_run.glob("*model*")) == ["model_0.pt", "model_1.pt"]
+    assert load_checkpoint(copy_of_run / "model_1.pt")["iter"] == 1
+
+
+def test_evaluation_is_repeatable_and_uses_the_runs_own_deployment(run):
+    first, second = (evaluate(select(run.path), episodes=6, num_envs=4, device="cpu").summary() for _ in range(2))
+    assert first == second
+    assert (first["episodes"], first["causes"], first["mean_steps"]) == (6, {"time_limit": 6}, 6)
+    assert first["train_transitions"] == 2 * 8 * 8
+
+
+def test_a_checkpoint_that_holds_code_is_refused(copy_of_run):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(copy_of_run / "ran"),)
+
+    torch.save({"actor_state_dict": MakesAFolder(), "iter": 9, "infos": None}, copy_of_run / "model_9.pt")
+    with pytest.raises(UserError, match="not loaded"):
+        resume(copy_of_run, max_iterations=20)
+    assert not (copy_of_run / "ran").exists()
+
+
+def test_training_stops_and_names_a_term_that_keeps_giving_nan(tmp_path, monkeypatch):
+    (tmp_path / "terms.py").write_text("def broken(env):\n    return env.episode_step * float('nan')\n")
+    monkeypatch.setenv("RLTASK_TERMS", str(tmp_path / "terms.py"))
+    data = deployment()
+    data["env"]["rewards"]["spoilt"] = {"func": "broken"}
+    rltask.config_to_cfg(data)
+    with pytest.raises(UserError, match="reward 'spoilt'"):
+        train(select(data["id"], SHORT[1:]), max_iterations=50, out=tmp_path / "run", **SMALL)
+    assert select(tmp_path / "run").checkpoint.name == "model_2.pt"
+
+    monkeypatch.delenv("RLTASK_TERMS")
+    with pytest.raises(UserError, match=r"not loaded: broken.*--terms"):
+        select(tmp_path / "run")
+
+
+def test_the_python_baseline_trains_and_evaluates_through_the_same_call(tmp_path):
+    selection = select("PushCubeRL", ["agent.num_steps_per_env=8"])
+    summary = train(selection, max_iterations=1, out=tmp_path, **SMALL | {"eval_episodes": 2}).evaluation.summary()
+    assert (summary["task"], summary["episodes"], summary["causes"]) == ("PushCubeRL", 2, {"time_out": 2})
+    assert summary["accepted"] == 0
