@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 
@@ -35,6 +37,15 @@ def running(data, num_envs=4, modules=(), seed=0, device="cpu", **cfg_changes):
     with contextlib.closing(gym.make(data["id"], cfg=cfg, num_envs=num_envs, device=device, seed=seed)) as env:
         env.reset()
         yield env
+
+
+def page(name):
+    return (Path(__file__).parents[1] / "docs" / name).read_text()
+
+
+def examples(name, language):
+    """The code blocks of one page of the docs."""
+    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.M | re.S)
 
 
 def command(*arguments, cwd=None, variables=None, timeout=600):

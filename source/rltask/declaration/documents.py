@@ -1,6 +1,7 @@
 """Reads YAML or JSON into plain data that remembers the file and line of every key."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -23,6 +24,12 @@ MAX_NUMBER_LENGTH = 100
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"the data is nested more than {MAX_DEPTH} deep, or contains itself."
 _TOO_MANY = f"the file expands to more than the limit of {MAX_VALUES:,} keys and values, or {MAX_BYTES:,} characters."
+_STRAY = {
+    r"^[^#]*\u00a0": "this line has a no-break space, as text copied from a page may. Use plain spaces.",
+    r"^```": "this is a Markdown code fence. Remove the line.",
+    r"^\s*//": "// starts no comment. Remove the line, or use #.",
+}
+"""What is often pasted into a file, and that the parser's own message would not name."""
 
 
 class Place(NamedTuple):
@@ -136,7 +143,13 @@ def _syntax_problem(error: YAMLError, content: bytes | str, place: Place) -> Pro
         return place._replace(line=line).problem("", f"this is not text ({error.reason}). Save the file as UTF-8.")
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         return place.problem("", f"this is not valid YAML: {error}")
-    message = f"this is not valid YAML: {error.problem}"
+    text = content.decode(errors="replace") if isinstance(content, bytes) else content
+    # A stray character often upsets only the line after it.
+    for number, line in list(enumerate(text.split("\n"), start=1))[: error.problem_mark.line + 1][-2:]:
+        for pattern, message in _STRAY.items():
+            if re.search(pattern, line):
+                return place._replace(line=number).problem("", message)
+    message = f"this is not valid YAML: {error.problem}."
     if isinstance(error, MaxDepthExceededError):
         message = _TOO_DEEP
     elif error.problem == _TOO_MANY:
@@ -144,7 +157,7 @@ def _syntax_problem(error: YAMLError, content: bytes | str, place: Place) -> Pro
     elif "'\\t'" in str(error.problem):
         message = "YAML does not allow a tab here. Indent with spaces."
     elif error.context and error.context_mark:
-        message += f", {error.context} from line {error.context_mark.line + 1}."
+        message = f"{message[:-1]}, {error.context} from line {error.context_mark.line + 1}."
     return place._replace(line=error.problem_mark.line + 1).problem("", message)
 
 

@@ -39,7 +39,7 @@ def fail_at(problems: Iterable[tuple[Location, str]]) -> NoReturn:
 
 def explain(error: ErrorDetails, keys: Iterable[str]) -> str:
     """Pydantic's finding in this project's words."""
-    context, value = error.get("ctx", {}), reprlib.repr(error["input"])
+    context, value = error.get("ctx", {}), "null" if error["input"] is None else reprlib.repr(error["input"])
     match error["type"]:
         case "explained":
             return error["msg"]
@@ -63,6 +63,8 @@ def explain(error: ErrorDetails, keys: Iterable[str]) -> str:
             return f"the key {value} is not a name. Inside {{ }}, a comma starts a new key: write 0.5, not 0,5."
         case "string_type" if error["loc"][-1:] == ("[key]",):
             return f"the key {value} is not text. Put it in quotes."
+        case "int_type" | "float_type" if isinstance(error["input"], str):
+            return f"expected a number, got the text {value}. Write digits, with no quotes and no unit."
         case "bool_type":
             return f"expected true or false, got {value}."
     return f"{error['msg'].replace('Input should be', 'expected')}, got {value}."

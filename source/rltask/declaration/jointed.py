@@ -259,6 +259,7 @@ class Robot(Jointed):
             if part not in parts:
                 problems.append((("solver_cfg", part), f"there is no such part. {suggest(part, dict.fromkeys(parts))}"))
             if tool.end_link_name is not None and tool.end_link_name not in self.description.links:
-                message = f"there is no such link. {suggest(tool.end_link_name, self.description.links)}"
+                link = tool.end_link_name
+                message = f"there is no link {link!r}. {suggest(link, self.description.links)}"
                 problems.append((("solver_cfg", part, "end_link_name"), message))
         return problems

@@ -12,6 +12,9 @@ ROBOT = "{robot_type: UR10}"
 # What to replace, with what, and the line, key and words of the one problem.
 MISTAKES = {
     "tab": ("  actions:", "\tactions:", 9, "", "Indent with spaces"),
+    "no-break space": ("id: M", "id:\u00a0M", 1, "", "no-break space"),
+    "code fence": ("id: M", "```yaml\nid: M", 1, "", "Markdown"),
+    "comment of another language": ("id: M", "// My task\nid: M", 1, "", "starts no comment"),
     "open bracket": ("[-0.6, -0.4, 0.05]", "[-0.6, -0.4, 0.05", 8, "", "from line 7"),
     "duplicate key": ("    success: {", "    place: {", 13, "place", "first written on line 12"),
     "second document": ("rl_task:", "---\nrl_task:", 18, "", "single document"),
@@ -32,7 +35,7 @@ MISTAKES = {
     "part": ("{scale", "{part_name: arms, scale", 10, "env.actions.arm.params.part_name", "Did you mean 'arm'"),
     "target": ("key: goal_pose,", "key: gaol_pose,", 22, "rl_task.success.goal.params.target_pose_key", "'goal_pose'"),
     "choice": ("physx", "phsyx", 2, "physics", "Did you mean 'physx'"),
-    "text for a number": ("weight: 10", "weight: '10'", 13, "env.rewards.success.weight", "number"),
+    "text for a number": ("weight: 10", "weight: '10'", 13, "env.rewards.success.weight", "no quotes"),
     "flag for a number": ("weight: 10", "weight: true", 13, "env.rewards.success.weight", "number"),
     "word as flag": ("  failure:", "  end_on_success: off\n  failure:", 23, "rl_task.end_on_success", "true or false"),
     "fraction for a count": ("physx", "physx\nmax_episode_steps: 2.5", 3, "max_episode_steps", "integer"),

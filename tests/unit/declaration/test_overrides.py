@@ -40,7 +40,7 @@ def test_null_removes_a_term(file):
         ("env.rewards.plac.weight=1", "Did you mean 'place'"),
         ("rigid_object.cub.init_pos=[0,0,0]", "Did you mean 'cube'"),
         ("agent.algorithm.gama=0.9", "Did you mean 'gamma'"),
-        ("max_episode_steps=ten", "integer"),
+        ("max_episode_steps=ten", "expected a number"),
         ("physics.dt=1", "plain value"),
         ("robot.init_pos=[0,0", "not valid YAML"),
         ("seed=!!python/name:os.getpid", "not allowed"),
