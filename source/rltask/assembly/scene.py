@@ -9,7 +9,6 @@ import torch
 from isaaclab.actuators import ImplicitActuatorCfg
 from isaaclab.assets import ArticulationCfg, AssetBaseCfg, RigidObjectCfg
 from isaaclab.scene import InteractiveSceneCfg
-from isaaclab.sensors import ContactSensorCfg
 from isaaclab.sim.spawners.materials.physics_materials_cfg import UsdPhysicsRigidBodyMaterialCfg
 from isaaclab.utils.math import quat_from_euler_xyz
 from isaaclab_physx.sim.schemas import PhysxArticulationCfg, PhysxCollisionCfg, PhysxRigidBodyCfg
@@ -46,8 +45,8 @@ def scene_cfg(deployment: Deployment, terms: TermTable, num_envs: int) -> Intera
         entities[f"light:{index}"] = _sun(index, sun)
     for uid, body in sensed:
         partners = [_body_path(deployment, *partner) for partner in contacts.partners(deployment, uid)]
-        entities[contacts.sensor_name(uid, body)] = ContactSensorCfg(
-            prim_path=_body_path(deployment, uid, body), filter_prim_paths_expr=partners
+        entities[contacts.sensor_name(uid, body)] = contacts.sensor_cfg(
+            deployment.physics, _body_path(deployment, uid, body), partners
         )
     vars(scene).update(entities)
     return scene

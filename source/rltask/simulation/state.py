@@ -144,7 +144,7 @@ class SceneState(JointState):
         if sensor is None:
             raise UserError(f"The contacts of '{uid}' are not measured. Annotate the parameter as rltask.Sensed.")
         # After a reset, PhysX still reports the contacts of the episode before.
-        return sensor.data.normal_force_matrix_w.torch.masked_fill(self._env.episode_step.view(-1, 1, 1, 1) == 0, 0.0)
+        return contacts.partner_forces(sensor).masked_fill(self._env.episode_step.view(-1, 1, 1, 1) == 0, 0.0)
 
     def _zeros(self, width: int) -> Tensor:
         return torch.zeros(self._env.num_envs, width, device=self._env.device)
