@@ -18,7 +18,8 @@ URDF = """<?xml version="1.0"?>
     <parent link="pedestal"/><child link="upper-arm"/><origin xyz="0 0 0.1"/><axis xyz="0 0 1"/>
   </joint>
   <link name="forearm">
-    <inertial><origin xyz="0.1 0 0"/><mass value="1"/><inertia ixx="0.001" iyy="0.004" izz="0.004" ixy="0" ixz="0" iyz="0"/></inertial>
+    <inertial><origin xyz="0.1 0 0"/><mass value="1"/>
+      <inertia ixx="0.001" iyy="0.004" izz="0.004" ixy="0" ixz="0" iyz="0"/></inertial>
   </link>
   <joint name="elbow" type="revolute">
     <parent link="upper-arm"/><child link="forearm"/><origin xyz="0.3 0 0"/><axis xyz="0 0 1"/>
@@ -34,7 +35,8 @@ URDF = """<?xml version="1.0"?>
   </joint>
   <link name="right"><collision><geometry><box size="0.04 0.01 0.02"/></geometry></collision></link>
   <joint name="right_slide" type="prismatic">
-    <parent link="palm"/><child link="right"/><axis xyz="0 1 0"/><limit lower="-0.04" upper="0" effort="20" velocity="1"/>
+    <parent link="palm"/><child link="right"/><axis xyz="0 1 0"/>
+    <limit lower="-0.04" upper="0" effort="20" velocity="1"/>
     <mimic joint="left_slide" multiplier="-1"/>
   </joint>
   <link name="tool"/>

@@ -11,7 +11,7 @@ from rltask.managers.adapters import per_row
 
 
 class SumRewardManager(RewardManager):
-    """Unlike Isaac Lab's, it does not multiply by the step's duration, and it pays nothing where a value is not finite."""
+    """It does not multiply by the step's duration, and pays nothing where a value is not finite."""
 
     def measure(self) -> Tensor:
         """Each term's weight times value, ``(num_envs, terms)``."""

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class OutcomeTerminationManager(TerminationManager):
-    """Isaac Lab ORs the terms into the flags. Here a failure outranks a time-out, and settings can suppress an ending."""
+    """The flags are not an OR of the terms: a failure outranks a time-out, and settings can suppress an ending."""
 
     _env: Any
 

@@ -1,4 +1,4 @@
-"""Registration with Gym, and the environment class. Isaac Lab imports this through its ``isaaclab.tasks`` entry point."""
+"""Registration with Gym, and the environment class. Isaac Lab imports this as an ``isaaclab.tasks`` entry point."""
 
 from rltask.tasks.registry import register_defaults
 

@@ -11,8 +11,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from isaaclab.envs import ManagerBasedRLEnv
-from isaaclab.managers import ActionManager, CommandManager, CurriculumManager, RecorderManager
-from isaaclab.utils.math import combine_frame_transforms
+from isaaclab.managers import ActionManager, CurriculumManager, RecorderManager
 from torch import Tensor
 
 from rltask.assembly.env_cfg import TaskEnvCfg
@@ -20,6 +19,7 @@ from rltask.assembly.physics import size_gpu_buffers
 from rltask.declaration.scene import Scene
 from rltask.errors import UserError
 from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, is_builtin, term_functions
+from rltask.managers.commands import TargetCommandManager
 from rltask.managers.conditions import ConditionManager
 from rltask.managers.events import StepEventManager, to_device
 from rltask.managers.observations import EntryObservationManager
@@ -170,7 +170,7 @@ class TaskEnv(ManagerBasedRLEnv):
         self._has_own_events = not all(map(is_builtin, term_functions(cfg.events)))
 
         self.event_manager = StepEventManager(cfg.events, self)
-        self.command_manager = CommandManager(cfg.commands, self)
+        self.command_manager = TargetCommandManager(cfg.commands, self)
         self.recorder_manager = RecorderManager(cfg.recorders, self)
         self.action_manager = ActionManager(cfg.actions, self)
         self.condition_manager = ConditionManager(task.named_conditions(), self)
@@ -226,9 +226,7 @@ class TaskEnv(ManagerBasedRLEnv):
             rows, fresh = np.arange(self.num_envs), torch.ones_like(fresh)
         if len(rows):
             self.extras["log"] |= self._restart(to_device(rows, self.device), rows, fresh, None)
-        if self.command_manager.active_terms:
-            self.command_manager.compute(dt=self.step_dt)
-            self._copy_commands_to_targets()
+        self.command_manager.compute(dt=self.step_dt)
         for recorder in self.video_recorders:
             recorder.step()
         try:
@@ -274,7 +272,6 @@ class TaskEnv(ManagerBasedRLEnv):
         self.state.restore(env_ids)
         self.event_manager.run("reset", env_ids)
         log = self.command_manager.reset(env_ids)
-        self._copy_commands_to_targets()
         if restore is not None:
             restore()
         for listener in self.listeners:
@@ -312,14 +309,3 @@ class TaskEnv(ManagerBasedRLEnv):
         # An invalid row that does not end, or noise on it, must not reach the policy.
         groups: Any = self.observation_manager.compute(update_history=True)
         return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
-
-    def _copy_commands_to_targets(self) -> None:
-        """A pose command, which is in the robot's base frame, is also the target of its name."""
-        for name in self.command_manager.active_terms:
-            if name in self.targets:
-                command, base = self.command_manager.get_command(name), self.state.pose(self.layout.robot.uid)
-                if command.shape[1] != 7:
-                    raise UserError(f"The command '{name}' is not a pose, so no term can read it as a target.")
-                pose = combine_frame_transforms(base[:, :3], base[:, 3:], command[:, :3], command[:, 3:])
-                self.targets[name].copy_(torch.cat(pose, dim=1))
-            self.store.forget_derived()

@@ -37,7 +37,8 @@ class TrainingProgress:
         seconds_each = (now - self._started) / (done - self._first)
         success = "-" if success_rate is None else f"{success_rate:.1%}"
         left = timedelta(seconds=round(seconds_each * (self._total - done)))
-        text = f"{done}/{self._total}  {transitions / 1e6:.2f}M  success {success}  {per_update / seconds_each:,.0f} steps/s  {left} left"
+        speed = f"{per_update / seconds_each:,.0f} steps/s"
+        text = f"{done}/{self._total}  {transitions / 1e6:.2f}M  success {success}  {speed}  {left} left"
         self._bar.update(self._task, completed=done, description=text)
         if not self._console.is_terminal and (now - self._last_line >= LINE_EVERY_SECONDS or done == self._total):
             self._console.print(text, soft_wrap=True)

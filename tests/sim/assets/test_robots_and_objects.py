@@ -61,7 +61,7 @@ def test_a_builtin_robot_has_the_kinematics_that_pinocchio_finds(robot, urdf, fr
     model = pinocchio.buildModelFromUrdf(f"{robots}/{urdf}")
     with running(scene(robot), 2) as env:
         arm = env.action_manager.total_action_dim - 1
-        hold(env, [0.2, -0.3, 0.1, -0.2, 0.3, 0.1, 0.2][:arm] + [-0.5])
+        hold(env, [*[0.2, -0.3, 0.1, -0.2, 0.3, 0.1, 0.2][:arm], -0.5])
         joints = env.state.joint_pos()[1].double().numpy()
         pinocchio.framesForwardKinematics(model, data := model.createData(), joints[: model.nq])
         expected = data.oMf[model.getFrameId(frame)].act(np.array([0, 0, reach])) * turn
