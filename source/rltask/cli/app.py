@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rltask.cli import authoring, bench, check, evaluate, listing, record, replay, train
+from rltask.cli import authoring, bench, check, evaluate, inspection, listing, record, replay, train
 from rltask.errors import DeclarationError, UserError, WorkerError
 from rltask.mdp.user_modules import blame_user_term
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command("list")(listing.list_tasks)
 app.command("check")(check.check)
+app.command("inspect")(inspection.inspect)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("record")(record.record)

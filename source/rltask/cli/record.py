@@ -35,7 +35,8 @@ def record(
     device: Device = None,
     policy: BaselinePolicy = None,
     only: Annotated[
-        Literal["success", "failure"] | None, typer.Option("--only", help="Keep only accepted episodes, or only others.")
+        Literal["success", "failure"] | None,
+        typer.Option("--only", help="Keep only accepted episodes, or only others."),
     ] = None,
     patience: Annotated[
         int, typer.Option("--patience", min=1, help="With --only, give up after this many others in a row.")

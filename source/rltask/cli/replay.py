@@ -30,7 +30,7 @@ def replay(
         from rltask.recording.trajectory import Trajectory
 
         # Refuse an unreadable file before the seconds that importing the simulator takes.
-        Trajectory(file)
+        Trajectory(file).task(task)
         from rltask.recording import replay as workflow
 
         def show(report: Any) -> None:

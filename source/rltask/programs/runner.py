@@ -112,7 +112,9 @@ class ProgramRunner(Listener):
                 self._duration[env_ids] = (seconds / self._env.step_dt).ceil().clamp(min=1)
             elif segment and segment.gripper and self._fingers:
                 held = self._held.clone()
-                held[:, self._fingers.joint_ids] = self._env.state.joint_limits(self._fingers)[segment.gripper == "open"]
+                held[:, self._fingers.joint_ids] = self._env.state.joint_limits(self._fingers)[
+                    segment.gripper == "open"
+                ]
                 self._held[env_ids] = held[env_ids]
 
     def _destination(self, move: Move) -> Tensor:

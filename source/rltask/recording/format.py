@@ -49,6 +49,7 @@ class Take:
 
     result: Result
     row: int
+    origin: np.ndarray
     frames: np.ndarray
     arrays: Arrays = field(default_factory=dict)
     flags: dict[str, bool] = field(default_factory=dict)

@@ -6,39 +6,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rltask.declaration.deployment import Deployment
 from rltask.errors import UserError
 from rltask.recording import format as names
 from rltask.recording.format import Arrays, under
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import DRIVE_TARGETS, SceneQuantities
-from rltask.recording.trajectory import Episode
-
-
-def goal_problem(episode: Episode, keys: list[str]) -> str | None:
-    """Why the episode's ``task_initial_state`` does not give the targets with these keys."""
-    for key in keys:
-        if (target := episode.targets.get(key)) is None:
-            others = f" (it has {', '.join(episode.targets)})" if episode.targets else ""
-            return f"has no task_initial_state for the target '{key}'{others}"
-        if target.shape not in ((1, 7), (7,)) or not np.isfinite(target.astype(np.float32)).all():
-            return f"has a task_initial_state/{key} that is not 7 finite numbers"
-    return None
-
-
-def require_goals(episode: Episode, deployment: Deployment, keys: list[str], path: object) -> None:
-    if deployment.rl_task is not None and (problem := goal_problem(episode, keys)):
-        raise UserError(f"Episode {episode.index} of {path} {problem}. A new random goal cannot stand in for it.")
+from rltask.recording.trajectory import Episode, is_pose
 
 
 class Playback:
     """One episode on the environment's device. Steps count from 1, and line k of ``states`` follows step k."""
 
-    def __init__(self, env: Any, scene: SceneQuantities, properties: Properties, episode: Episode, path: object) -> None:
+    def __init__(
+        self, env: Any, scene: SceneQuantities, properties: Properties, episode: Episode, path: object
+    ) -> None:
         self._env, self._scene, self._properties = env, scene, properties
         self._owner = f"Episode {episode.index} of {path}"
         self.episode, self.length = episode, len(episode.actions)
-        self.actions = self._tensor(self._fitted("actions", episode.actions, (self.length, *env.action_space.shape[1:])))
+        self.actions = self._tensor(
+            self._fitted("actions", episode.actions, (self.length, *env.action_space.shape[1:]))
+        )
         states = np.zeros((self.length + 1, scene.width), np.float32)
         for quantity in scene.all:
             if quantity.path in episode.states or quantity.name not in names.OMITTED_IF_ZERO:
@@ -48,7 +35,7 @@ class Playback:
                 raise UserError(f"{self._owner} is damaged: the quaternion of {quantity.uid} is not of length 1.")
         self.states = self._tensor(states)
         self._targets = {
-            key: self._tensor(values) for key, values in episode.targets.items() if not goal_problem(episode, [key])
+            key: self._tensor(values) for key, values in (episode.targets or {}).items() if is_pose(values)
         }
         self._physics = self._properties_under(names.PHYSICS, ())
         self._read_events(states)
@@ -77,7 +64,7 @@ class Playback:
         The recorded state is not simply written: whatever error the replay has is carried along, not wiped out.
         """
         was, became = self._before_events[steps], self.states[steps]
-        recorded = (was != became) & became.isfinite()
+        recorded = (was != became) & was.isfinite()
         wanted = torch.where(recorded, became + (before - was), before)
         # Writing a pose clears PhysX's contact cache, so only what an event wrote may be written.
         differs = recorded | ((self._scene.read() != wanted) & wanted.isfinite())

@@ -12,6 +12,7 @@ from torch import Tensor
 from rltask.managers.cfgs import is_builtin
 from rltask.recording.format import Arrays
 from rltask.recording.quantities import movable_entities
+from rltask.simulation.backend import is_on_ovphysx
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Properties:
 
     def __init__(self, env: Any) -> None:
         self._env = env
-        self._is_ovphysx = env.sim.physics_manager.__name__ == "OvPhysxManager"
+        self._is_ovphysx = is_on_ovphysx(env)
         self.known = {
             f"{prefix}/{name}": (uid, name)
             for uid, prefix in movable_entities(env).items()
@@ -100,7 +101,9 @@ class Properties:
             asset.root_view.set_attribute(self._tensor_type(uid, name), array, indices=rows)
         elif name == WRENCH:
             forces, torques = (part.contiguous() for part in values.split(3, dim=2))
-            asset.permanent_wrench_composer.set_forces_and_torques_index(forces=forces, torques=torques, env_ids=env_ids)
+            asset.permanent_wrench_composer.set_forces_and_torques_index(
+                forces=forces, torques=torques, env_ids=env_ids
+            )
         else:
             _, writer, keyword = (OF_BODIES | OF_JOINTS)[name]
             getattr(asset, writer)(**{keyword: values}, env_ids=env_ids)

@@ -49,23 +49,25 @@ class Recording:
         return vars(self) | {"causes": dict(self.causes.most_common()), "unmet": dict(self.unmet.most_common())}
 
 
-class _Chooser:
+class _Chooser(Quota):
     """Keeps a fixed number of wanted episodes from each row, so that quick episodes cannot crowd out slow ones."""
 
     def __init__(self, recording: Recording, episodes: int, only: Only | None) -> None:
-        self.quota, self._recording, self._only = Quota(episodes, recording.num_envs), recording, only
+        super().__init__(episodes, recording.num_envs)
+        self._recording, self._only = recording, only
         self.misses = 0
         self.program: ProgramRunner | None = None
 
     def __call__(self, row: int, result: Result) -> bool:
         recording = self._recording
+        if not self._left[row]:
+            return False
         if self._only is not None and result.success != (self._only == "success"):
             recording.skipped += 1
             self.misses += 1
             return False
         self.misses = 0
-        if not self.quota.admit(np.array([row]))[0]:
-            return False
+        self.admit(np.array([row]))
         recording.episodes += 1
         recording.causes[result.cause] += 1
         if result.success is not None:
@@ -122,13 +124,13 @@ def record(
 
         try:
             step = _stepper(env, seed, selection, policy, chooser.program, recorder)
-            while not chooser.quota.is_met and chooser.misses < patience:
+            while not chooser.is_met and chooser.misses < patience:
                 step()
                 report()
         finally:
             recorder.close()
             report()
-    if not chooser.quota.is_met:
+    if not chooser.is_met:
         kept = f"{out} holds the {recording.episodes} found before" if recording.episodes else "Nothing was written"
         raise UserError(f"No {only} in {chooser.misses} episodes in a row. {kept}. --patience sets how long to try.")
     return recording
@@ -149,7 +151,12 @@ def _recordable_task(selection: Selection, policy: Baseline | None, only: str | 
 
 
 def _stepper(
-    env: Any, seed: int, selection: Selection, policy: Baseline | None, program: ProgramRunner | None, recorder: Recorder
+    env: Any,
+    seed: int,
+    selection: Selection,
+    policy: Baseline | None,
+    program: ProgramRunner | None,
+    recorder: Recorder,
 ) -> Callable[[], None]:
     """Reset, and return what takes one step."""
     observations, _ = env.reset(seed=seed)

@@ -1,4 +1,7 @@
-"""The task of a trajectory or of a running environment, and whether the two are the same."""
+"""The task of a trajectory or of a running environment, and whether the two are the same.
+
+No file that a trajectory names is ever opened. Asset files come from the user's own copy of the task.
+"""
 
 import json
 import os
@@ -7,10 +10,9 @@ from typing import Any
 
 from rltask.assets.builtin import GRIPPER
 from rltask.declaration.components import COMPONENT_KEYS
-from rltask.declaration.deployment import RUN_TIME_KEYS, Deployment, first_difference
-from rltask.declaration.documents import Place, from_python
+from rltask.declaration.deployment import first_difference
+from rltask.declaration.documents import Place, Table, from_python
 from rltask.declaration.loader import load_deployment
-from rltask.declaration.terms import nested
 from rltask.errors import UserError
 from rltask.mdp.table import TermTable
 from rltask.tasks import registry
@@ -23,13 +25,8 @@ FILE_KEYS = ("fpath", "urdf_path", "texture_paths")
 def recorded_task(
     data: dict[str, Any], user_terms: list[str], path: Path, own: str | os.PathLike[str] | None
 ) -> DeclaredTask:
-    """No file that a trajectory names is ever opened. Asset files come from the user's own copy of the task."""
-    document = from_python(data, Place(f"{path} (its deployment)"))
-    if document.keys() & COMPONENT_KEYS:
-        raise UserError(f"{path} is damaged: its deployment names a component file.")
     require_user_terms(user_terms, f"The trajectory {path}")
-    files = [node[key] for node in nested(document) if isinstance(node, dict) for key in FILE_KEYS if node.get(key)]
-    files = [str(file) for file in files if file != GRIPPER]
+    document, files = _document(data, None, path)
     if own is None and not files:
         return registry.read_task(document)
     if own is None and data.get("id") not in registry.ids():
@@ -40,8 +37,7 @@ def recorded_task(
     task = select(own or data["id"]).task
     if not isinstance(task, DeclaredTask):
         raise UserError(f"{task.id} is written in Python, so {path} cannot be a recording of it.")
-    require_same_task(data, task.deployment, path)
-    return task
+    return DeclaredTask(load_deployment(_with_files_of(task, data, path), task.terms), task.terms)
 
 
 def task_of(env: Any) -> DeclaredTask:
@@ -54,19 +50,38 @@ def task_of(env: Any) -> DeclaredTask:
     return DeclaredTask(load_deployment(from_python(data, Place(data["id"])), terms), terms)
 
 
-def require_same_task(recorded: dict[str, Any], deployment: Deployment, path: Path) -> None:
-    ours, theirs = _comparable(deployment.resolved()), _comparable(from_python(recorded, Place(str(path))))
-    for key in RUN_TIME_KEYS:
-        ours.pop(key, None), theirs.pop(key, None)  # pyright: ignore[reportUnusedExpression]
-    if difference := first_difference(theirs, ours):
-        raise UserError(f"{path} was recorded in another task than {deployment.id}. First difference: {difference}.")
+def require_same_task(data: dict[str, Any], task: DeclaredTask, path: Path) -> None:
+    # Loading it fills in the defaults of keys that are newer than the file.
+    recorded = load_deployment(_with_files_of(task, data, path), task.terms)
+    if difference := first_difference(recorded.declaration(), task.deployment.declaration()):
+        raise UserError(f"{path} was recorded in another task than this {task.id}. First difference: {difference}.")
 
 
-def _comparable(value: Any, key: str = "") -> Any:
-    """With files by their name alone, so that a task may move, and with the order that gives actions their meaning."""
-    if isinstance(value, dict):
-        order = {"order": list(value)} if key == "actions" else {}
-        return {name: _comparable(item, name) for name, item in value.items()} | {f"({k})": v for k, v in order.items()}
-    if isinstance(value, list):
-        return [_comparable(item, key) for item in value]
-    return Path(value).name if key in FILE_KEYS and isinstance(value, str) else value
+def _with_files_of(task: DeclaredTask, data: dict[str, Any], path: Path) -> Table:
+    if data.get("id") != task.id:
+        raise UserError(f"{path} was recorded in another task: {data.get('id')!r}, not {task.id!r}.")
+    document, files = _document(data, task.deployment.resolved(), path)
+    if files:
+        raise UserError(f"{path} was recorded in another task than this {task.id}, with the file {files[0]}.")
+    return document
+
+
+def _document(data: dict[str, Any], own: Any, path: Path) -> tuple[Table, list[str]]:
+    """The deployment with each file replaced by the one of that name and place in ``own``, and the files left."""
+    if data.keys() & COMPONENT_KEYS:
+        raise UserError(f"{path} is damaged: its deployment names a component file.")
+    document, files = from_python(data, Place(f"{path} (its deployment)")), []
+
+    def visit(node: Any, mine: Any) -> None:
+        mine = dict(enumerate(mine)) if isinstance(mine, list) else mine if isinstance(mine, dict) else {}
+        for key, value in list(node.items() if isinstance(node, dict) else enumerate(node)):
+            if key in FILE_KEYS and value not in (None, GRIPPER):
+                if key in mine and Path(str(mine[key])).name == Path(str(value)).name:
+                    node[key] = mine[key]
+                else:
+                    files.append(repr(Path(str(value)).name))
+            elif isinstance(value, dict | list):
+                visit(value, mine.get(key))
+
+    visit(document, own)
+    return document, files

@@ -1,6 +1,7 @@
 """Records the episodes of a running environment."""
 
 import json
+import logging
 import os
 from collections.abc import Callable
 from importlib.metadata import version
@@ -15,6 +16,7 @@ from rltask.declaration.deployment import Deployment
 from rltask.errors import UserError
 from rltask.outcome.episodes import Endings
 from rltask.recording import format as names
+from rltask.recording.exactness import isolates_rows
 from rltask.recording.format import Arrays, Cut, Result, Take
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
@@ -22,6 +24,8 @@ from rltask.recording.recorded_task import task_of
 from rltask.recording.writer import TrajectoryWriter
 from rltask.tasks.listener import Listener
 from rltask.workflows.run_folder import PACKAGES
+
+logger = logging.getLogger(__name__)
 
 Keep = Callable[[int, Result], bool]
 """Whether to save the episode that has ended in a row."""
@@ -56,6 +60,8 @@ class Recorder(Listener):
         self._env = env = env.unwrapped
         self._task, self._keep, self._policy = task_of(env), keep, policy
         require_fixed_goals(self._task.deployment)
+        if env.num_envs > 1 and not isolates_rows(env.cfg):
+            logger.warning("Several rows replay exactly only with `physics_config: {enhanced_determinism: true}`.")
         self._scene, self._properties = SceneQuantities(env), Properties(env)
         self._randomised = self._properties.changed_by_events(("startup", "reset", "interval"))
         self._randomised_later = self._properties.changed_by_events(("interval",))
@@ -63,6 +69,7 @@ class Recorder(Listener):
         self._steps = np.full(env.num_envs, -1)
         """-1 in a row whose episode is not being recorded."""
         self._frames = np.zeros((env.num_envs, 0, 0), np.float32)
+        self._origins = np.zeros((env.num_envs, 3), np.float32)
         self._physics: list[Arrays] = [{} for _ in range(env.num_envs)]
         self._events: list[list[tuple[int, np.ndarray, Arrays]]] = [[] for _ in range(env.num_envs)]
         self._writer = TrajectoryWriter(Path(path), force)
@@ -93,6 +100,7 @@ class Recorder(Listener):
         if not self._frames.size:
             self._begin_file()
         self._steps[rows] = 0
+        self._origins[rows] = self._env.scene.env_origins.cpu().numpy()[rows]
         self._frames[rows, 0] = self._frame(self._no_reward)[rows]
         physics = self._properties.read(self._randomised)
         for row in rows:
@@ -136,7 +144,10 @@ class Recorder(Listener):
             for quantity in self._scene.all
         ]
         parts = [(f"{names.GOALS}/{key}", start, 7) for key in self._targets]
-        parts += [("actions", later, env.action_manager.total_action_dim), ("obs", later, env.obs_buf["policy"].shape[1])]
+        parts += [
+            ("actions", later, env.action_manager.total_action_dim),
+            ("obs", later, env.obs_buf["policy"].shape[1]),
+        ]
         width = self._scene.width
         for path, lines, columns in parts:
             cuts.append(Cut(path, lines, slice(width, width := width + columns)))
@@ -146,6 +157,8 @@ class Recorder(Listener):
         attributes = {
             "deployment": env.cfg.deployment,
             "user_terms": json.dumps(self._task.user_terms),
+            "targets": json.dumps([key for key in self._targets if env.targets[key].isfinite().all()]),
+            "enhanced_determinism": isolates_rows(env.cfg),
             "recorded_with": json.dumps(about | {"versions": {package: version(package) for package in PACKAGES}}),
         }
         self._writer.begin(self._task.id, attributes, cuts)
@@ -163,7 +176,8 @@ class Recorder(Listener):
             frames, self._steps[row] = self._frames[row, : self._steps[row] + 1], -1
             self._require_unchanged_targets(frames)
             if self._keep is None or self._keep(row, result):
-                takes.append(Take(result, row, frames, self._physics[row] | self._event_arrays(row, frames), flags))
+                arrays = self._physics[row] | self._event_arrays(row, frames)
+                takes.append(Take(result, row, self._origins[row], frames, arrays, flags))
         if takes:
             self._writer.add(takes)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from rltask.recording.playback import require_goals
+from rltask.recording.exactness import isolate_rows
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
 from rltask.workflows.simulator import evaluation_cfg, open_env
@@ -62,10 +62,11 @@ def replay(
     recorded, indices = trajectory.task(task), trajectory.indices if episode is None else [episode]
     # Refuse a bad file now, and not after minutes of replay.
     for found in map(trajectory.episode, indices):
-        keys = recorded.deployment.targets_read if mode == "dynamic" else []
-        require_goals(found, recorded.deployment, keys, trajectory.path)
+        if mode == "dynamic":
+            trajectory.require_goals(found, recorded.deployment)
     reports = []
-    with open_env(recorded, evaluation_cfg(recorded, device or "auto"), 1, seed) as env, torch.no_grad():
+    cfg = isolate_rows(evaluation_cfg(recorded, device or "auto"), trajectory.enhanced_determinism)
+    with open_env(recorded, cfg, 1, seed) as env, torch.no_grad():
         player = ReplayWrapper(env, trajectory, mode)
         for index in indices:
             reports.append(play_episode(player, index))

@@ -13,6 +13,7 @@ MAX_BYTES = 2**30
 MAX_OBJECTS = 10_000
 MAX_DEPTH = 8
 MAX_TEXT = 1_000_000
+MAX_METRES = 1e6
 BUILT_IN_FILTERS = (h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE, h5z.FILTER_FLETCHER32)
 """Any other filter would make HDF5 load a plug-in."""
 
@@ -46,6 +47,14 @@ def attribute[T](node: h5py.HLObject, name: str, kind: type[T]) -> T:
     if not isinstance(value, kind) or (isinstance(value, str) and len(value) > MAX_TEXT):
         raise Damaged(f"the attribute '{name}' is not one {kind.__name__} of a usual size")
     return value
+
+
+def position(node: h5py.HLObject, name: str) -> np.ndarray:
+    stored = node.attrs.get_id(name) if name in node.attrs else None
+    values = np.asarray(node.attrs[name]) if stored and stored.shape == (3,) and stored.dtype.kind == "f" else None
+    if values is None or not (np.abs(values) < MAX_METRES).all():
+        raise Damaged(f"the attribute '{name}' is not a position")
+    return values
 
 
 def read_arrays(root: h5py.Group) -> Arrays:

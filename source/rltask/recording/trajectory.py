@@ -12,11 +12,12 @@ from typing import Any
 import h5py
 import numpy as np
 
+from rltask.declaration.deployment import Deployment
 from rltask.errors import UserError
 from rltask.recording import format as names
 from rltask.recording.format import Arrays, Result, under
 from rltask.recording.recorded_task import recorded_task
-from rltask.recording.safe_hdf5 import Damaged, attribute, read_arrays, subgroup
+from rltask.recording.safe_hdf5 import Damaged, attribute, position, read_arrays, subgroup
 from rltask.tasks import registry
 from rltask.tasks.task import DeclaredTask
 
@@ -27,11 +28,13 @@ class Episode:
 
     index: int
     result: Result
+    origin: np.ndarray
+    """Where its row stood in the world."""
     actions: np.ndarray
     states: Arrays
     """T + 1 lines each: the start, then the state after each action."""
-    targets: Arrays
-    """``task_initial_state``."""
+    targets: Arrays | None
+    """``task_initial_state``, if the episode has it."""
     arrays: Arrays
     """Every dataset of the episode, by its path."""
 
@@ -48,9 +51,10 @@ class Trajectory:
         with self._opened() as file:
             self._check_version(file)
             self.deployment: dict[str, Any] = json.loads(attribute(file, "deployment", str))
-            self.user_terms: list[str] = json.loads(attribute(file, "user_terms", str))
-            if not isinstance(self.deployment, dict) or not isinstance(self.user_terms, list):
-                raise Damaged("its deployment is not a mapping, or its user terms are not a list")
+            if not isinstance(self.deployment, dict):
+                raise Damaged("its deployment is not a mapping")
+            self.user_terms, self.target_keys = _names(file, "user_terms"), _names(file, "targets")
+            self.enhanced_determinism = bool(attribute(file, "enhanced_determinism", int))
             matches = (re.fullmatch(r"demo_(0|[1-9][0-9]{0,9})", str(name)) for name in subgroup(file, "data"))
             self.indices = sorted(int(match[1]) for match in matches if match)
             """The number of each episode. There are gaps where someone has deleted one."""
@@ -65,7 +69,7 @@ class Trajectory:
 
     def task(self, own: str | os.PathLike[str] | None = None) -> DeclaredTask:
         """The recorded task. ``own`` names your copy of it, which is needed if it uses asset files."""
-        return recorded_task(self.deployment, list(map(str, self.user_terms)), self.path, own)
+        return recorded_task(self.deployment, self.user_terms, self.path, own)
 
     def register(self, own: str | os.PathLike[str] | None = None) -> str:
         """Register the recorded task, and return its id for ``gym.make``."""
@@ -85,7 +89,25 @@ class Trajectory:
                 raise Damaged("'actions' is missing, or is not a table of finite numbers")
             success = bool(attribute(group, "success", int)) if "success" in group.attrs else None
             result = Result(attribute(group, "cause", str), attribute(group, "num_samples", int), success)
-            return Episode(index, result, actions, _states(arrays, len(actions)), under(arrays, names.GOALS), arrays)
+            states, targets = _states(arrays, len(actions)), under(arrays, names.GOALS)
+            targets = targets if group.id.links.exists(names.GOALS.encode()) else None
+            return Episode(index, result, position(group, "origin"), actions, states, targets, arrays)
+
+    def goal_problem(self, episode: Episode, deployment: Deployment) -> str | None:
+        """Why an episode's ``task_initial_state`` cannot restore its targets."""
+        if episode.targets is None:
+            return "has no task_initial_state"
+        # A user's term can read a target without declaring it, so all that were recorded are needed.
+        for key in (*deployment.targets_read, *self.target_keys):
+            if (target := episode.targets.get(key)) is None:
+                return f"has no task_initial_state for the target '{key}'"
+            if not is_pose(target):
+                return f"has a task_initial_state/{key} that is not 7 finite numbers"
+        return None
+
+    def require_goals(self, episode: Episode, deployment: Deployment) -> None:
+        if deployment.rl_task is not None and (problem := self.goal_problem(episode, deployment)):
+            raise UserError(f"Episode {episode.index} of {self.path} {problem}. A new random goal cannot stand in.")
 
     def _check_version(self, file: h5py.File) -> None:
         if "rltask_format_version" not in file.attrs:
@@ -93,7 +115,9 @@ class Trajectory:
         known = {"rltask_format_version": names.FORMAT_VERSION, "format_version": names.ISAAC_LAB_FORMAT_VERSION}
         for name, version in known.items():
             if (found := attribute(file, name, int)) > version:
-                raise UserError(f"{self.path} is newer than this rltask: its {name} is {found}, not {version}. Upgrade.")
+                raise UserError(
+                    f"{self.path} is newer than this rltask: its {name} is {found}, not {version}. Upgrade."
+                )
             if found != version:
                 raise Damaged(f"its {name} is {found}, not {version}")
         if (order := attribute(file, "quaternion_order", str)) != names.QUATERNION_ORDER:
@@ -112,19 +136,30 @@ class Trajectory:
             raise UserError(f"{self.path} is damaged{where}: {error}.") from None
 
 
+def is_pose(values: np.ndarray) -> bool:
+    return values.shape in ((1, 7), (7,)) and bool((np.abs(values) < np.finfo(np.float32).max).all())
+
+
+def _names(file: h5py.File, key: str) -> list[str]:
+    found = json.loads(attribute(file, key, str))
+    if not isinstance(found, list) or not all(isinstance(name, str) and name.isprintable() for name in found):
+        raise Damaged(f"the attribute '{key}' is not a list of names")
+    return found
+
+
 def _states(arrays: Arrays, steps: int) -> Arrays:
     first, later = under(arrays, names.INITIAL_STATE), under(arrays, names.STATES)
     states = {}
     for path in first | later:
         start, rest = first.get(path), later.get(path)
         if path.endswith(names.OMITTED_IF_ZERO):
-            width = (first | later)[path].shape[1:]
-            start = np.zeros((1, *width), np.float32) if start is None else start
-            rest = np.broadcast_to(np.float32(0), (steps, *width)) if rest is None else rest
+            joints = f"{path.rpartition('/')[0]}/joint_position"
+            start = np.zeros_like(first[joints]) if start is None else start
+            rest = np.zeros_like(later[joints]) if rest is None else rest
         if start is None or start.ndim != 2 or len(start) != 1 or not np.isfinite(start).all():
             raise Damaged(f"'{names.INITIAL_STATE}/{path}' is missing, or is not one line of finite numbers")
         # Later states need not be finite: that is how an invalid episode ends.
-        if rest is None or rest.shape[1:] != start.shape[1:] or len(rest) < steps or start.size > 10_000:
+        if rest is None or rest.shape[1:] != start.shape[1:] or len(rest) < steps:
             raise Damaged(f"'{names.STATES}/{path}' does not have a line for each of the {steps} actions")
         states[path] = np.concatenate([start, rest[:steps]])
     return states

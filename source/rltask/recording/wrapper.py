@@ -13,8 +13,9 @@ from rltask.errors import UserError, suggest
 from rltask.outcome.episodes import Endings
 from rltask.programs.validators import VERDICTS, Validators
 from rltask.recording.divergence import Divergence, divergence
+from rltask.recording.exactness import RowMover
 from rltask.recording.format import EXHAUSTED, STOPPED, Result
-from rltask.recording.playback import Playback, goal_problem, require_goals
+from rltask.recording.playback import Playback
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
 from rltask.recording.recorded_task import require_same_task, task_of
@@ -55,15 +56,19 @@ class ReplayWrapper(gym.Wrapper, Listener):
         base: Any = env.unwrapped
         self._base, task = base, task_of(base)
         self._deployment = task.deployment
-        require_same_task(self.trajectory.deployment, task.deployment, self.trajectory.path)
+        require_same_task(self.trajectory.deployment, task, self.trajectory.path)
         require_fixed_goals(task.deployment)
         self._is_measured = mode == "dynamic" and task.deployment.rl_task is not None
         if self._is_measured and base.num_envs != 1:
-            raise UserError(f"A measured replay needs one row, and this environment has {base.num_envs}. Use num_envs=1.")
+            raise UserError(
+                f"A measured replay needs one row, and this environment has {base.num_envs}. Use num_envs=1."
+            )
         if any(isinstance(listener, ReplayWrapper) for listener in base.listeners):
             raise UserError("This environment is already replaying. Call detach() on that wrapper first.")
         self._scene, self._properties = SceneQuantities(base), Properties(base)
         self._validators = Validators(base, task) if task.deployment.task_program and mode == "dynamic" else None
+        self._mover = RowMover(base)
+        self._own_physics = self._properties.read(self._properties.changed_by_events(("startup",)))
         self._playback: Playback | None = None
         self._rows = base.row_ids(None)
         self._steps = torch.zeros_like(self._rows)
@@ -87,6 +92,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
             raise UserError("A measured replay, or another episode, starts with a full reset. Leave out env_ids.")
         else:
             self._playback, self._seen = self._load(index), []
+            self._mover.move_to(self._playback.episode.origin)
             observations, info = self.env.reset(seed=seed)
         self._stopped, self._ending = self._stopped.index_fill(0, ids, False), None
         return observations, self._info(info if self.mode == "dynamic" else {}, torch.zeros_like(self._stopped))
@@ -122,7 +128,11 @@ class ReplayWrapper(gym.Wrapper, Listener):
         return EpisodeReport(episode.index, recorded, measured, match, self._ending is None, errors)
 
     def detach(self) -> None:
-        """Give the environment back, with its own resets and events."""
+        """Give the environment back, with its own resets and events. Reset it before its next step."""
+        self._mover.move_to(self._mover.home)
+        for row in range(len(self._rows)):
+            own = {path: values[row] for path, values in self._own_physics.items()}
+            self._properties.restore(self._rows[row : row + 1], own)
         for listener in (self, self._validators):
             if listener in self._base.listeners:
                 self._base.listeners.remove(listener)
@@ -153,7 +163,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
             index = next((index for index in trajectory.indices if index > last), trajectory.indices[0])
         episode = trajectory.episode(index)
         if self.mode == "dynamic":
-            require_goals(episode, self._deployment, self._base.targets.read, trajectory.path)
+            trajectory.require_goals(episode, self._deployment)
         return Playback(self._base, self._scene, self._properties, episode, trajectory.path)
 
     def _play_unmeasured(self, playback: Playback) -> Any:
@@ -184,7 +194,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
         steps = int(self._steps.max())
         if self._validators is None or playback.episode.result.cause not in VERDICTS.values():
             return Result(EXHAUSTED, steps, None)
-        if goal_problem(playback.episode, self._base.targets.read):
+        if self.trajectory.goal_problem(playback.episode, self._deployment):
             return None
         # The recorded steps end where the program ended, which is where its validators decide.
         accepted = bool(self._validators.accepted[self._stopped].all())

@@ -34,10 +34,12 @@ class TrajectoryWriter:
 
     def __init__(self, path: Path, force: bool) -> None:
         check_destination(path, force)
-        self.path, self.added, self.saved = path.resolve(), 0, 0
+        self.path, self.saved = path.resolve(), 0
         self._is_new = not self.path.exists()
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch(exist_ok=force) if self._is_new else None
+        if self._is_new:
+            # Claim the name, so that a second recording is refused at once.
+            self.path.touch(exist_ok=force)
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
             # In its own session, so that Ctrl+C lets it finish.
@@ -66,13 +68,16 @@ class TrajectoryWriter:
     def add(self, takes: list[Take]) -> None:
         if not self._threads[1].is_alive():
             self.close()
+            raise WorkerError(f"Cannot write {self.path}: its recording has stopped.")
         self._waiting.put(pickle.dumps(takes, protocol=5))
-        self.added += len(takes)
 
     def close(self) -> None:
         """Wait until every episode is saved. Without any, no new file is left."""
         if not self._connection.closed:
-            self._waiting.put(pickle.dumps(None)) if self._has_begun else self._process.kill()
+            if self._has_begun:
+                self._waiting.put(pickle.dumps(None))
+            else:
+                self._process.kill()
             self._waiting.put(None)
             for thread in self._threads:
                 thread.join()

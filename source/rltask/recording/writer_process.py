@@ -20,7 +20,7 @@ import h5py
 import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
-from rltask.recording.format import OMITTED_IF_ZERO, Cut, Take
+from rltask.recording.format import GOALS, OMITTED_IF_ZERO, Cut, Take
 from rltask.workflows.files import replacing
 
 MIN_SAVE_SECONDS = 1.0
@@ -29,7 +29,6 @@ MAX_SAVING_SHARE = 0.05
 METADATA_CACHE_BYTES = 2**18
 
 _space = functools.lru_cache(maxsize=4096)(h5s.create_simple)
-_SCALAR = h5s.create(h5s.SCALAR)
 _UNTIMED = h5p.create(h5p.DATASET_CREATE)
 _UNTIMED.set_obj_track_times(False)
 
@@ -68,6 +67,7 @@ class WorkingFile:
                 groups[path] = h5g.create(group(parent), name.encode())
             return groups[path]
 
+        group(GOALS)
         for path, values in ({cut.path: take.frames[cut[1:]] for cut in self._cuts} | take.arrays).items():
             parent, _, name = path.rpartition("/")
             if name not in OMITTED_IF_ZERO or path in take.arrays or values.any():
@@ -75,12 +75,12 @@ class WorkingFile:
                 dataset = h5d.create(group(parent), name.encode(), stored, _space(values.shape), _UNTIMED)
                 dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values), held)
         result = take.result
-        attributes = {"num_samples": result.steps, "cause": result.cause, "success": result.success, "row": take.row}
-        for name, value in (attributes | take.flags).items():
+        outcome = {"num_samples": result.steps, "cause": result.cause, "success": result.success} | take.flags
+        for name, value in (outcome | {"row": take.row, "origin": take.origin}).items():
             if value is not None:
                 array = np.array(value, h5py.string_dtype() if isinstance(value, str) else None)
                 stored, held = _types(array.dtype)
-                h5a.create(groups[""], name.encode(), stored, _SCALAR).write(array, held)
+                h5a.create(groups[""], name.encode(), stored, _space(array.shape)).write(array, held)
         self.episodes += 1
         self._steps += result.steps
 

@@ -1,0 +1,80 @@
+"""What PhysX needs, beyond the scene's state, to repeat in one row what it computed among many.
+
+Contacts magnify the last bit of a number within ten steps, so both of these decide outcomes:
+
+- By default the solver packs the contacts of different rows into one vector operation, which rounds differently.
+- Positions are 32-bit numbers in the world frame, so their rounding depends on where the row stands.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from rltask.simulation.backend import is_on_ovphysx
+
+
+def _physx_cfgs(cfg: Any) -> Iterator[Any]:
+    physics = cfg.sim.physics
+    choices = (physics, getattr(physics, "ovphysx", None), getattr(physics, "isaacsim_physx", None))
+    return (choice for choice in choices if hasattr(choice, "enable_enhanced_determinism"))
+
+
+def isolates_rows(cfg: Any) -> bool:
+    return all(physics.enable_enhanced_determinism for physics in _physx_cfgs(cfg))
+
+
+def isolate_rows(cfg: Any, enabled: bool) -> Any:
+    """Set PhysX's enhanced determinism, under which a row's result does not depend on the other rows."""
+    for physics in _physx_cfgs(cfg):
+        physics.enable_enhanced_determinism = enabled
+    return cfg
+
+
+class RowMover:
+    """Moves the only row of an environment. The next reset puts whatever can move in its place."""
+
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        # PhysX on a GPU ignores changes to static bodies, and a renderer would go on drawing them where they were.
+        self._is_possible = (
+            env.num_envs == 1 and is_on_ovphysx(env) and env.device == "cpu" and not env.sim.is_rendering
+        )
+        self.home = env.scene.env_origins[0].cpu().numpy().copy()
+
+    def move_to(self, origin: np.ndarray) -> None:
+        env, origins = self._env, torch.tensor(origin, dtype=torch.float32).view(1, 3)
+        if not self._is_possible or origins.equal(env.scene.env_origins):
+            return
+        env.store.move_origins(origins)
+        env.scene.env_origins.copy_(origins)
+        self._move_static_bodies(origins[0].numpy().astype(np.float64) - self.home)
+
+    def _move_static_bodies(self, shift: np.ndarray) -> None:
+        """Isaac Lab has no call for this. It is how its own ``set_gravity`` reaches the running scene."""
+        import ovstage
+        from isaaclab_ov.physics.ovphysx_manager import OvPhysxManager
+        from pxr import Usd, UsdGeom
+
+        env = self._env
+        manager, row = OvPhysxManager, env.scene.env_prim_paths[0]
+        static = [uid for uid, entity in env.layout.objects.items() if entity.body_type == "static"]
+        roots = [f"{row}/{getattr(env.scene.cfg, uid).prim_path.rpartition('/')[2]}" for uid in static]
+        prims = [prim for root in roots for prim in Usd.PrimRange(env.sim.stage.GetPrimAtPath(root))]
+        prims = [prim for prim in prims if prim.IsA(UsdGeom.Xformable)]
+        if not prims:
+            return
+        matrices = np.array([UsdGeom.XformCache().GetLocalToWorldTransform(prim) for prim in prims])
+        matrices[:, 3, :3] += shift
+        matrix_type = ovstage.DLDataType(ovstage.DLDataTypeCode.kDLFloat, 64, 16)
+        values = ovstage.make_dltensor(matrices, dtype=matrix_type, shape=[len(prims)], ndim=1)
+        stage, ordinal = manager.backend.stage, manager._next_control_ordinal
+        manager._next_control_ordinal += 1
+        with ovstage.PathDictionary(stage) as paths:
+            path_list = paths.create_path_list_from_strings([str(prim.GetPath()) for prim in prims])
+            with stage.query_from_path_list(path_list) as query:
+                stage.write_attribute(query, "omni:fabric:worldMatrix", ordinal, values, is_array=False).wait()
+            paths.destroy_path_list(path_list)
+        stage.advance_write_floor(ordinal=ordinal).wait()
+        manager.backend.physx.update_from_ovstage(ordinal, ordinal)
