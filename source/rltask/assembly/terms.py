@@ -87,9 +87,13 @@ class TermAssembler:
             )
         return events
 
-    def commands(self) -> dict[str, Any]:
-        calls = {name: self.call(term, "command") for name, term in self._env.commands.items()}
-        return {name: call["func"](**call["params"]) for name, call in calls.items()}
+    def commands(self) -> ActionsCfg | None:
+        """Isaac Lab takes no dict here either."""
+        commands = ActionsCfg()
+        for name, term in self._env.commands.items():
+            call = self.call(term, "command")
+            _add(commands, name, call["func"](**call["params"]), taken=("debug_vis",))
+        return commands if self._env.commands else None
 
     def curriculum(self) -> dict[str, CurriculumTermCfg]:
         return {name: CurriculumTermCfg(**self.call(term, "curriculum")) for name, term in self._env.curriculum.items()}
@@ -158,7 +162,7 @@ class TermAssembler:
 
     def _entry(self, name: str, terms: list[ObservationTerm]) -> ObservationTermCfg:
         chain = [ManagerTermBaseCfg(func=DEFAULT_ENTRIES[name])] if name in self._env.default_observations else []
-        entry = ObservationTermCfg(func=adapters.observation_entry, params={"name": name})
+        entry = ObservationTermCfg(func=adapters.observation_entry, params={"name": name})  # pyright: ignore[reportArgumentType]
         for term in terms:
             if term.func is not None:
                 chain.append(ManagerTermBaseCfg(**self.call(term, "observation" if term.mode == "add" else "modifier")))

@@ -31,12 +31,13 @@ def sense_every_body(task: DeclaredTask, cfg: Any) -> None:
     # The scene senses whatever its deployment holds a SensedRef to.
     env = deployment.env.model_copy(update={"extensions": {uid: SensedRef(uid=uid) for uid in moving}})
     cfg.scene = scene_cfg(deployment.model_copy(update={"env": env}), task.terms, cfg.scene.num_envs)
+    entities = vars(cfg.scene)
     for uid in moving:
         for body in contacts.bodies_of(deployment, uid):
-            sensor = getattr(cfg.scene, contacts.sensor_name(uid, body))
+            sensor = entities[contacts.sensor_name(uid, body)]
             sensor.max_contact_data_count_per_prim = POINTS_PER_BODY
             if deployment.ground is not None:
-                sensor.filter_prim_paths_expr.append(f"{cfg.scene.ground.prim_path}/geometry/mesh")
+                sensor.filter_prim_paths_expr.append(f"{entities['ground'].prim_path}/geometry/mesh")
 
 
 def find_overlaps(env: Any, rounds: int) -> list[Overlap]:

@@ -120,5 +120,5 @@ def _type(field: dict[str, Any], definitions: dict[str, Any]) -> str:
         case list():
             return "entity"
     bounds = [f"{sign} {field[key]:g}" for key, sign in _BOUNDS.items() if abs(field.get(key, _UNBOUNDED)) < _UNBOUNDED]
-    word = field.get("type", "any value")
+    word = str(field.get("type", "any value"))
     return " ".join([_WORDS.get(word, word), *([" and ".join(bounds)] if bounds else [])])

@@ -32,7 +32,9 @@ def json_schema(terms: TermTable) -> Schema:
 
     def choice(kind: str) -> Schema:
         cases = [_case(spec, references[spec.model, "validation"]) for spec in specs[kind]]
-        return {"properties": {"func": {"enum": [spec.name for spec in specs[kind]]}}, "allOf": cases}
+        # A `modify` term may only add noise or the like.
+        names = [spec.name for spec in specs[kind]] + [None] * (kind == "modifier")
+        return {"properties": {"func": {"enum": names}}, "allOf": cases}
 
     for definition in definitions.values():
         _allow_empty_keys(definition)

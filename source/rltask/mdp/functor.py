@@ -27,7 +27,7 @@ class Functor:
 
     @property
     def __name__(self) -> str:
-        return type(self).__name__
+        return type(self).__qualname__
 
     def reset(self, env_ids: torch.Tensor | None = None) -> None:
         """Forget the history of these rows, and of no others. Runs after the reset events."""

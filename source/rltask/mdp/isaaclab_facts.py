@@ -40,6 +40,7 @@ _NEEDS = {
     "SurfaceGripperBinaryAction": "a surface gripper",
     "randomize_visual_.*": "per-row visual materials",
     "randomize_rigid_body_scale": "rows that differ before physics starts",
+    "NormalVelocityCommand": "a `ranges.heading` that its own configuration lacks",
     "JointAction|BinaryJointAction": "a subclass",
 }
 
@@ -56,7 +57,9 @@ class AssetRef(EntityRef):
     @model_validator(mode="after")
     def _check_bodies(self, info: ValidationInfo) -> Self:
         description = info.context and info.context.descriptions.get(self.uid)
-        for name in self.link_names or () if description else ():
+        if not description:
+            return self
+        for name in self.link_names or ():
             if (body := description.links[name].body) != name:
                 raise ValueError(f"Isaac Lab's terms see only moving links, and '{name}' is fixed to '{body}'.")
         return self

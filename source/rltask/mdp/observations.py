@@ -98,7 +98,7 @@ def last_action(env: Env) -> torch.Tensor:
 
 def episode_progress(env: Env) -> torch.Tensor:
     """The share of the time limit that has passed."""
-    return env.episode_length_buf / env.max_episode_length
+    return torch.div(env.episode_length_buf, env.max_episode_length)
 
 
 def _names_a_measurement(params: dict[str, Any], scope: Any) -> None:

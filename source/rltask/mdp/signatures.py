@@ -146,7 +146,7 @@ def _strict(annotation: Any) -> Any:
         return typing.Union[tuple(_strict(member) for member in arguments if _fits_a_file(member))]  # noqa: UP007
     if origin is not None:
         container = dict if issubclass(origin, Mapping) else origin if origin is tuple else list
-        return container[tuple(map(_strict, arguments))]
+        return types.GenericAlias(container, tuple(map(_strict, arguments)))
     return _STRICT.get(annotation, Any if annotation is REQUIRED else annotation)
 
 

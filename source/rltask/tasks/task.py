@@ -68,7 +68,7 @@ class PythonTask:
 
         from rltask.simulation.machine import resolve_device
 
-        cfg = load_cfg_from_registry(self.id, "env_cfg_entry_point")
+        cfg: Any = load_cfg_from_registry(self.id, "env_cfg_entry_point")
         has_physx = any("physx" in choices for choices in collect_presets(cfg).values())
         cfg = resolve_presets(cfg, ["physx"] if has_physx else [])
         cfg.sim.device = resolve_device(device)
@@ -82,8 +82,9 @@ class PythonTask:
         from isaaclab_tasks.utils.hydra import resolve_presets
         from isaaclab_tasks.utils.parse_cfg import load_cfg_from_registry
 
-        cfg = resolve_presets(load_cfg_from_registry(self.id, "rsl_rl_cfg_entry_point"))
-        settings = _stated(handle_deprecated_rsl_rl_cfg(cfg, check_rsl_rl_version()).to_dict())
+        cfg: Any = resolve_presets(load_cfg_from_registry(self.id, "rsl_rl_cfg_entry_point"))
+        current: Any = handle_deprecated_rsl_rl_cfg(cfg, check_rsl_rl_version())
+        settings = _stated(current.to_dict())
         settings = {key: value for key, value in settings.items() if key in Agent.model_fields and key != "device"}
         try:
             load_agent(from_python(settings, place))
