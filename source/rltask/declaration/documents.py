@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.composer import Composer, ComposerError, MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
@@ -186,7 +186,7 @@ class _Builder:
 
     def build(self, node: Node, depth: int) -> Any:
         self.values += 1
-        self.characters += len(node.value) if isinstance(node.value, str) else 0
+        self.characters += len(node.value) if isinstance(node, ScalarNode) else 0
         if depth > MAX_DEPTH or self.values > MAX_VALUES or self.characters > MAX_BYTES:
             raise DeclarationError([self.at(node).problem("", _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)])
         kind = str(node.tag).removeprefix(_TAG)

@@ -38,7 +38,7 @@ def _apply(root: Table, override: str, place: Place) -> None:
         if tuple(parents[:depth]) in TERM_BLOCKS and key not in node and last != "func" and isinstance(node, Table):
             message = f"there is no term '{key}'. {suggest(key, map(str, node))} To add one, set its `func` first."
             raise DeclarationError([place.problem(dotted, message)])
-        if isinstance(node, Table) and (node.get(key) is None or (key == "ground" and isinstance(node[key], bool))):
+        if isinstance(node, Table) and (node.get(key) is None or (part == "ground" and isinstance(node[key], bool))):
             node.put(key, Table(place), place)
         if not isinstance(node[key], Table | Items):
             message = f"'{part}' holds a plain value, with no keys below it. Replace it whole."

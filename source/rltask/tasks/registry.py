@@ -19,7 +19,7 @@ from rltask.declaration.terms import Term, nested
 from rltask.errors import UserError, suggest
 from rltask.mdp.table import TermTable
 from rltask.mdp.user_modules import ModuleSource
-from rltask.tasks.task import DeclaredTask, PythonTask, Task
+from rltask.tasks.task import SUFFIXES, DeclaredTask, PythonTask, Task
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,6 @@ _PACKAGE = Path(__file__).parents[1]
 CONFIG = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parents[1] / "config"
 """The shipped files: inside the package in a wheel, and at the top of a checkout."""
 BASELINE = "PushCubeRL"
-SUFFIXES = (".yaml", ".yml", ".json")
 ENV_CLASS = "rltask.tasks.env:TaskEnv"
 
 Source = str | os.PathLike[str] | Mapping[str, Any]

@@ -9,7 +9,7 @@ from rltask.declaration.agent import AGENT_PREFIX, Agent, is_agent_document, loa
 from rltask.declaration.documents import Place, Table, is_file, locate, read_document
 from rltask.errors import DeclarationError, Problem, UserError, suggest
 from rltask.tasks import registry
-from rltask.tasks.task import DeclaredTask, Task
+from rltask.tasks.task import SUFFIXES, DeclaredTask, Task
 from rltask.workflows.run_folder import RunFolder
 
 
@@ -75,7 +75,7 @@ def _task_named_by(agent: Table, overrides: Sequence[str]) -> Task:
         if is_file(path := Path(agent.place.file).parent / named):
             return registry.read_task(path, overrides)
         message = f"there is no file '{path}'. A path is relative to the file that names it."
-        if Path(named).suffix not in registry.SUFFIXES:
+        if Path(named).suffix not in SUFFIXES:
             try:
                 return registry.find(named, overrides)
             except DeclarationError:
@@ -97,4 +97,4 @@ def _check_groups(task: Task, agent: Agent) -> None:
 
 def _names_a_file(path: Path) -> bool:
     is_id = str(path) in registry.ids()
-    return path.is_file() or (path.exists() and not is_id) or path.suffix in (*registry.SUFFIXES, ".pt")
+    return path.is_file() or (path.exists() and not is_id) or path.suffix in (*SUFFIXES, ".pt")
