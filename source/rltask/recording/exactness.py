@@ -69,7 +69,8 @@ class RowMover:
         matrices[:, 3, :3] += shift
         matrix_type = ovstage.DLDataType(ovstage.DLDataTypeCode.kDLFloat, 64, 16)
         values = ovstage.make_dltensor(matrices, dtype=matrix_type, shape=[len(prims)], ndim=1)
-        stage, ordinal = manager.backend.stage, manager._next_control_ordinal
+        backend: Any = manager.backend
+        stage, ordinal = backend.stage, manager._next_control_ordinal
         manager._next_control_ordinal += 1
         with ovstage.PathDictionary(stage) as paths:
             path_list = paths.create_path_list_from_strings([str(prim.GetPath()) for prim in prims])
@@ -77,4 +78,4 @@ class RowMover:
                 stage.write_attribute(query, "omni:fabric:worldMatrix", ordinal, values, is_array=False).wait()
             paths.destroy_path_list(path_list)
         stage.advance_write_floor(ordinal=ordinal).wait()
-        manager.backend.physx.update_from_ovstage(ordinal, ordinal)
+        backend.physx.update_from_ovstage(ordinal, ordinal)

@@ -13,6 +13,9 @@ from rltask.recording.properties import Properties
 from rltask.recording.quantities import DRIVE_TARGETS, SceneQuantities
 from rltask.recording.trajectory import Episode, is_pose
 
+ROUNDING = 2e-5
+"""In radians or metres."""
+
 
 class Playback:
     """One episode on the environment's device. Steps count from 1, and line k of ``states`` follows step k."""
@@ -57,6 +60,17 @@ class Playback:
         for quantity in self._scene.all:
             if quantity.name in DRIVE_TARGETS:
                 self._scene.write(quantity, env_ids, self._before_events[steps])
+
+    def undo_rounding(self, steps: Tensor) -> None:
+        """Take the recorded joint targets where the actions gave the same but for rounding.
+
+        torch rounds a product of matrices differently in one row than in many, and so does an action that solves IK.
+        """
+        present, recorded = self._scene.read(), self._before_events[steps]
+        for quantity in (quantity for quantity in self._scene.all if quantity.name in DRIVE_TARGETS):
+            error = (present - recorded)[:, quantity.columns].abs().amax(dim=1)
+            if len(env_ids := ((error > 0) & (error <= ROUNDING)).nonzero()[:, 0]):
+                self._scene.write(quantity, env_ids, recorded[env_ids])
 
     def apply_events(self, steps: Tensor, before: Tensor) -> None:
         """Make the change that the recorded events made, in place of what events have done since ``before``.

@@ -206,4 +206,4 @@ class Recorder(Listener):
 def ending_result(endings: Endings, index: Any, deployment: Deployment) -> Result:
     """A program that the environment ends has not finished, and so is not accepted."""
     success = bool(endings.accepted[index]) if deployment.rl_task or deployment.task_program else None
-    return Result(endings.cause_names[endings.cause[index]], int(endings.steps[index]), success)
+    return Result(endings.cause_names[int(endings.cause[index])], int(endings.steps[index]), success)

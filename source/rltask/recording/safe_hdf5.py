@@ -5,7 +5,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5l, h5z
+from h5py import h5d, h5l, h5z  # pyright: ignore[reportAttributeAccessIssue]
 
 from rltask.recording.format import Arrays
 
@@ -81,7 +81,7 @@ def _checked_size(dataset: Any, path: str) -> int:
         raise Damaged(f"'{path}' is not a dataset")
     settings = dataset.id.get_create_plist()
     # First, since even asking for a virtual dataset's shape opens its sources.
-    if settings.get_layout() == h5py.h5d.VIRTUAL or settings.get_external_count():
+    if settings.get_layout() == h5d.VIRTUAL or settings.get_external_count():
         raise Damaged(f"'{path}' takes its data from another file")
     if any(settings.get_filter(index)[0] not in BUILT_IN_FILTERS for index in range(settings.get_nfilters())):
         raise Damaged(f"'{path}' uses a compression other than gzip")

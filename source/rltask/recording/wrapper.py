@@ -143,6 +143,10 @@ class ReplayWrapper(gym.Wrapper, Listener):
             self._playback.restore(env_ids)
             self._steps = self._steps.index_fill(0, env_ids, 0)
 
+    def before_physics(self) -> None:
+        if self._playback is not None:
+            self._playback.undo_rounding(self._steps)
+
     def before_interval_events(self) -> None:
         if self._playback is not None:
             self._before_events = self._scene.read()

@@ -18,7 +18,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5a, h5d, h5g, h5p, h5s, h5t
+from h5py import h5a, h5d, h5g, h5p, h5s, h5t  # pyright: ignore[reportAttributeAccessIssue]
 
 from rltask.recording.format import GOALS, OMITTED_IF_ZERO, Cut, Take
 from rltask.workflows.files import replacing

@@ -127,6 +127,16 @@ def test_an_invalid_episode_and_other_events_replay(tmp_path):
         rltask.replay(path)
 
 
+def test_an_action_that_solves_ik_replays_exactly_and_is_still_what_drives(tmp_path):
+    overrides, path = ["max_episode_steps=10", "env.actions.arm={func: RelativeEefPoseAction}"], tmp_path / "ik.hdf5"
+    rltask.record("RLTask-PushCube-v1", path, 4, overrides=overrides, policy="random", device="cpu")
+    with h5py.File(path, "a") as file:
+        file["data/demo_3/actions"][4, 0] += 0.5
+    *same, edited = (report.divergence for report in rltask.replay(path, device="cpu").reports)
+    assert [errors.max_state_error for errors in same] == [0, 0, 0]
+    assert edited.first_divergent_step == 5
+
+
 def test_a_goal_that_the_deployment_changes_is_refused_before_anything_starts(tmp_path):
     goal = {"position_range": [[0, 0, 0], [1, 1, 1]], "store_key": "goal_pose"}
     override = f"env.events.again={{func: randomize_target_pose, mode: interval, params: {goal}}}"

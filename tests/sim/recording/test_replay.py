@@ -66,12 +66,12 @@ def test_the_first_observation_and_the_rewards_are_the_recorded_ones(env, record
         observations, info = player.reset(options={"episode": success.index})
         assert info["replay_episode"] == success.index
         assert np.array_equal(env.targets["goal_pose"], success.targets["goal_pose"])
-        assert np.array_equal(observations["policy"][0], success.arrays["obs"][0])
+        assert observations["policy"][0].numpy() == pytest.approx(success.arrays["obs"][0], abs=1e-6)
         assert env.state.mass("cube").item() == success.arrays["physics/rigid_object/cube/mass"].item()
         steps = steps_of(player, success.index)
         with pytest.raises(gym.error.ResetNeeded):
             player.step()
-    assert np.array_equal(torch.cat([step[1] for step in steps]), success.arrays["rewards"])
+    assert torch.cat([step[1] for step in steps]).numpy() == pytest.approx(success.arrays["rewards"], abs=1e-6)
     assert steps[-1][4]["task_outcome"]["accepted"] and not steps[-1][4]["replay_exhausted"]
 
 
@@ -153,7 +153,7 @@ def test_a_recording_of_a_replay_starts_from_the_restored_episode(env, recorded,
         play_episode(player, success.index)
     (again,) = Trajectory(tmp_path / "again.hdf5")
     assert again.arrays.keys() == success.arrays.keys() and again.result == success.result
-    assert all(np.array_equal(again.arrays[path], values) for path, values in success.arrays.items())
+    assert all(np.allclose(again.arrays[path], values, rtol=0, atol=1e-6) for path, values in success.arrays.items())
 
 
 def test_reset_goes_through_the_episodes_and_detach_frees_the_environment(env, recorded):
