@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rltask.assembly.physics import NEWTON_SUBSTEPS
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.jointed import Jointed
 from rltask.mdp.table import TermTable
@@ -39,4 +40,13 @@ def drive_settings(deployment: Deployment, entity: Jointed, terms: TermTable) ->
     for drive, names in freed:
         for gain in FREED_GAINS[drive]:
             settings[gain] |= dict.fromkeys(names, 0.0)
+    if deployment.physics == "newton":
+        settings["armature"] = _steadying_armature(deployment, settings) | settings.get("armature", {})
     return {ISAAC_LAB_NAMES[quantity]: values for quantity, values in settings.items()}
+
+
+def _steadying_armature(deployment: Deployment, settings: dict[str, Any]) -> dict[str, float]:
+    """The least inertia at which a drive is stable when integrated explicitly, as MJWarp does at its effort limit."""
+    physics = deployment.physics_config
+    dt = physics.physics_dt / (physics.num_substeps or NEWTON_SUBSTEPS)
+    return {name: settings["damping"][name] * dt / 2 + gain * dt**2 / 4 for name, gain in settings["stiffness"].items()}

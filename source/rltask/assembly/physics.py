@@ -17,6 +17,7 @@ GPU_BUFFERS_PER_BODY = {
     "gpu_total_aggregate_pairs_capacity": 32,
     "gpu_collision_stack_size": 2048,
 }
+NEWTON_SUBSTEPS = 2
 MAX_BUFFER = 2**31 - 1
 
 
@@ -30,7 +31,7 @@ def physics_cfg(deployment: Deployment) -> PhysicsCfg:
         solver = MJWarpSolverCfg(
             integrator="implicitfast", iterations=settings.solver_iterations or 50, nconmax=contacts, njmax=6 * contacts
         )
-        return NewtonCfg(solver_cfg=solver, num_substeps=settings.num_substeps or 2)
+        return NewtonCfg(solver_cfg=solver, num_substeps=settings.num_substeps or NEWTON_SUBSTEPS)
     shared = {"enable_enhanced_determinism": bool(settings.enhanced_determinism)}
     return PhysxAutoCfg(isaacsim_physx=PhysxCfg(**shared), ovphysx=OvPhysxCfg(**shared))  # pyright: ignore[reportArgumentType]
 

@@ -74,6 +74,11 @@ def _summary(deployment: Deployment) -> dict[str, Any]:
         "sim_steps_per_control": deployment.env.sim_steps_per_control,
         "max_episode_steps": deployment.max_episode_steps,
         "joints": deployment.robot.description.joint_names,
+        "notes": [
+            f"Newton does not enforce the max_velocity of '{uid}'."
+            for uid, entity in deployment.jointed.items()
+            if deployment.physics == "newton" and entity.joint_drive_props.max_velocity is not None
+        ],
         "terms": {name: list(terms) for name, terms in groups.items() if terms},
     }
 
@@ -88,3 +93,5 @@ def _print_summary(summary: dict[str, Any]) -> None:
     }
     for label, text in (lines | {name: ", ".join(terms) for name, terms in summary["terms"].items()}).items():
         console.print(f"  {label:<12}  {text}")
+    for note in summary["notes"]:
+        console.print(f"Note: {note}")

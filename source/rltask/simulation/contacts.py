@@ -5,6 +5,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
+import warp as wp
 from isaaclab.sensors import ContactSensorCfg
 from torch import Tensor
 
@@ -41,6 +42,9 @@ def sensor_cfg(physics: str, prim_path: str, partner_paths: list[str]) -> Contac
 
 def partner_forces(sensor: Any) -> Tensor:
     """``(num_envs, 1, partners, 3)``: each partner's normal force on the sensor's body."""
+    # ovphysx's sensor fills this on every update. Its `data` would read four buffers again and run a kernel.
+    if (fetched := getattr(sensor, "_normal_force_matrix_flat_buf", None)) is not None:
+        return wp.to_torch(fetched).unsqueeze(1)
     forces = sensor.data.normal_force_matrix_w.torch
     if not (patterns := getattr(sensor.cfg, "filter_shape_prim_expr", None)):
         return forces

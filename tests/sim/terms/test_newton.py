@@ -59,8 +59,12 @@ def test_physics_terms_and_resets():
 def test_trains_and_takes_a_trial(tmp_path):
     (file := tmp_path / "env.json").write_text(json.dumps(on_newton()))
     small = ["--num_envs", 4, "--max_iterations", 2, "--workers", 1, "--eval_episodes", 2]
-    trained = command("train", file, "--out", tmp_path / "run", *small)
+    trained = command(
+        "train", file, "max_episode_steps=8", "agent.num_steps_per_env=8", "--out", tmp_path / "run", *small
+    )
     assert trained.returncode == 0, trained.stderr
-    checked = command("check", file, "--sim", "--num_envs", 2, "--json")
+    checked = command("check", file, "max_episode_steps=8", "--sim", "--num_envs", 2, "--json")
     assert checked.returncode == 0, checked.stderr
-    assert json.loads(checked.stdout)["trial"]["overlaps"] is None
+    report = json.loads(checked.stdout)
+    assert report["trial"]["overlaps"] is None
+    assert report["notes"] == ["Newton does not enforce the max_velocity of 'ur'."]
