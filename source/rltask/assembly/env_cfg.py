@@ -45,10 +45,10 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
             group.enable_corruption = False
         self.curriculum = {}
         if json.loads(self.deployment)["physics_config"]["enhanced_determinism"] is not False:
-            physics = self.sim.physics
+            physics: Any = self.sim.physics
             for backend in (physics, *vars(physics).values()):
                 if hasattr(backend, "enable_enhanced_determinism"):
-                    backend.enable_enhanced_determinism = True  # pyright: ignore[reportAttributeAccessIssue]
+                    backend.enable_enhanced_determinism = True
 
 
 def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:

@@ -31,6 +31,6 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
             values = values | {"distribution_cfg": kind.GaussianDistributionCfg(**distribution)}
         return kind(**values)
 
-    parts = {name: network(settings[name]) for name in ("actor", "critic")}
-    algorithm = rl_cfg.RslRlPpoAlgorithmCfg(**settings["algorithm"])
-    return rl_cfg.RslRlOnPolicyRunnerCfg(**settings | parts | {"algorithm": algorithm})
+    parts: dict[str, Any] = {name: network(settings[name]) for name in ("actor", "critic")}
+    parts["algorithm"] = rl_cfg.RslRlPpoAlgorithmCfg(**settings["algorithm"])
+    return rl_cfg.RslRlOnPolicyRunnerCfg(**settings | parts)

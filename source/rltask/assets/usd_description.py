@@ -1,5 +1,8 @@
 """Reads the joints and links of a USD file, in a child process, since ``pxr`` may not be imported before Kit starts."""
 
+# The stubs of pxr say that every call returns None.
+# pyright: reportAttributeAccessIssue=false, reportOptionalSubscript=false
+
 import dataclasses
 import json
 import math

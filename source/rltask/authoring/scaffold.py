@@ -17,7 +17,7 @@ from rltask.declaration.documents import read_document
 from rltask.declaration.fields import Identifier, explain
 from rltask.errors import UserError
 from rltask.tasks import registry
-from rltask.tasks.task import DeclaredTask
+from rltask.tasks.task import SUFFIXES, DeclaredTask
 from rltask.workflows.selection import select
 
 DEPLOYMENT, AGENT, SCHEMA = Path("env.yaml"), Path("agents/ppo.yaml"), Path("rltask.schema.json")
@@ -27,7 +27,7 @@ AGENT_KEYS = ("num_steps_per_env", "max_iterations", "clip_actions", "actor", "c
 
 def create_task(folder: Path, source: str, task_id: str | None = None) -> list[Path]:
     """Write the folder, which must be new or empty. Returns its files, the deployment first."""
-    if folder.suffix in registry.SUFFIXES:
+    if folder.suffix in SUFFIXES:
         raise UserError(f"A task is a folder with env.yaml in it. Give a folder, such as {folder.with_suffix('')}.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists, and nothing is overwritten. Name a new or empty folder.")

@@ -69,5 +69,6 @@ def _print_tables(result: dict[str, Any]) -> None:
         if size["step_ratio"] is not None:
             console.print(
                 f"Against stock: stepping {size['step_ratio']:.2f}x, training {size['train_ratio']:.2f}x. "
-                f"In one process: {size['single_process_step_ratio']:.2f}x and {size['single_process_train_ratio']:.2f}x."
+                f"In one process: {size['single_process_step_ratio']:.2f}x "
+                f"and {size['single_process_train_ratio']:.2f}x."
             )

@@ -44,7 +44,7 @@ class StepEventCfg(EventTermCfg):
 class HeldActionCfg(ActionTermCfg):
     """Runs an :class:`rltask.Action`."""
 
-    class_type: type | str = "rltask.managers.actions:HeldAction"
+    class_type: Any = "rltask.managers.actions:HeldAction"
     func: Callable | None = None
     params: dict[str, Any] = field(default_factory=dict)
 

@@ -11,6 +11,7 @@ class OutcomeTerminationManager(TerminationManager):
     """The flags are not an OR of the terms: a failure outranks a time-out, and settings can suppress an ending."""
 
     _env: Any
+    _term_cfgs: list[Any]
 
     def compute(self) -> Tensor:
         outcome = self._env.outcome

@@ -1,7 +1,7 @@
 """Configurations of the spawners, safe to import before Kit starts."""
 
-from collections.abc import Callable
 from dataclasses import field
+from typing import Any
 
 from isaaclab.sim.schemas.schemas_cfg import ArticulationRootFragment
 from isaaclab.sim.spawners.from_files.from_files_cfg import FileCfg
@@ -13,7 +13,7 @@ from isaaclab.utils import configclass
 class ModelCfg(FileCfg):
     """A robot or an articulated object; see :class:`rltask.assets.model.Model`."""
 
-    func: Callable | str = "rltask.simulation.spawners:spawn_model"
+    func: Any = "rltask.simulation.spawners:spawn_model"
     source: str = ""
     hand: str | None = None
     mount: str | None = None
@@ -31,7 +31,7 @@ class ModelCfg(FileCfg):
 class GroundCfg(ShapeCfg):
     """An endless plane."""
 
-    func: Callable | str = "rltask.simulation.spawners:spawn_ground"
+    func: Any = "rltask.simulation.spawners:spawn_ground"
     drawn_size: float = 500.0
 
 
@@ -39,7 +39,7 @@ class GroundCfg(ShapeCfg):
 class MeshFileCfg(ShapeCfg):
     """A rigid object from a mesh file."""
 
-    func: Callable | str = "rltask.simulation.spawners:spawn_mesh_file"
+    func: Any = "rltask.simulation.spawners:spawn_mesh_file"
     path: str = ""
     scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
     approximation: str = "convexHull"

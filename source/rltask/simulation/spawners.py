@@ -1,5 +1,9 @@
 """Spawn functions. This module imports ``pxr``, so configurations name it by string only."""
 
+# The stubs of pxr say that every call returns None.
+# pyright: reportAttributeAccessIssue=false, reportOptionalSubscript=false
+# pyright: reportArgumentType=false, reportGeneralTypeIssues=false
+
 import math
 from typing import Any
 
@@ -20,7 +24,8 @@ def spawn_model(
     prim_path: str, cfg: ModelCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
 ) -> Usd.Prim:
     """Spawn a robot or an articulated object, converting a URDF on first use."""
-    visuals = cfg.visuals or bool(sim_utils.SimulationContext.instance().resolve_visualizer_types())
+    simulation: Any = sim_utils.SimulationContext.instance()
+    visuals = cfg.visuals or bool(simulation.resolve_visualizer_types())
     usd_file = Model(cfg.source, cfg.hand, cfg.mount).usd_file(visuals)
     root = spawn_from_usd_file(prim_path, str(usd_file), cfg, translation, orientation)
     _set_base(root, cfg)

@@ -45,6 +45,7 @@ class TaskEnv(ManagerBasedRLEnv):
 
     cfg: TaskEnvCfg
     obs_buf: Observations
+    episode_step: Tensor
     event_manager: StepEventManager
     observation_manager: EntryObservationManager
     reward_manager: SumRewardManager
@@ -263,7 +264,7 @@ class TaskEnv(ManagerBasedRLEnv):
         return observations, self.extras
 
     def _restart(
-        self, env_ids: Tensor, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None
+        self, env_ids: Any, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None
     ) -> dict[str, Any]:
         """Begin new episodes. Returns the managers' logs."""
         self.recorder_manager.record_pre_reset(env_ids)
@@ -294,7 +295,7 @@ class TaskEnv(ManagerBasedRLEnv):
             self.condition_manager,
             self.recorder_manager,
         ):
-            log |= manager.reset(env_ids)  # pyright: ignore[reportArgumentType]
+            log |= manager.reset(env_ids)
         self.recorder_manager.record_post_reset(env_ids)
         return log
 

@@ -67,7 +67,7 @@ def run_episodes(
             yield Episode(
                 row=int(row),
                 steps=int(endings.steps[index]),
-                cause=endings.cause_names[endings.cause[index]],
+                cause=endings.cause_names[int(endings.cause[index])],
                 accepted=bool(endings.accepted[index]),
                 physical_success=bool(endings.physical_success[index]),
                 success_at_end=bool(endings.success_at_end[index]),

@@ -1,5 +1,8 @@
 """The stock configuration. Only the scene comes from the reference task's file, so that both have the same assets."""
 
+# Isaac Lab takes terms as strings and classes too, though its annotations do not say so.
+# pyright: reportArgumentType=false
+
 from dataclasses import field
 
 from isaaclab.envs import ManagerBasedRLEnvCfg, mdp
