@@ -1,7 +1,7 @@
 """Times every built-in term, and prints a Markdown table: ``python scripts/time_terms.py [--num_envs 512]``.
 
 Each call starts with nothing read from the simulator, so a figure includes the reads that terms share in a real step.
-Events and the curriculum run on a tenth of the rows.
+Events and the curriculum run on a tenth of the rows. Torch has one thread, as in a training worker.
 """
 
 import statistics
@@ -117,6 +117,7 @@ def time_step(env: Any) -> float:
 
 
 def main(num_envs: Annotated[int, typer.Option("--num_envs", min=1)] = 512, device: str = "auto") -> None:
+    torch.set_num_threads(1)
     sensing, results = push_cube(), {}
     sensing["rl_task"]["signals"] = {"grasped": block(BUILTINS["condition"]["object_grasped"])}
     for label, data in (

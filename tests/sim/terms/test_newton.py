@@ -36,6 +36,7 @@ def on_newton():
 def test_physics_terms_and_resets():
     with running(on_newton(), 2) as env:
         assert "Newton" in env.sim.physics_manager.__name__
+        start = raw(env).tcp.p
         wanted = torch.tensor([[-0.5, -0.4, 0.5, -1], [-0.7, -0.1, 0.4, 1]])
         for _ in range(25):
             observations, *_ = env.step(wanted)
@@ -53,7 +54,7 @@ def test_physics_terms_and_resets():
         ended = terminated.numpy()
         np.testing.assert_allclose(array(observations["policy"])[ended, 5], 0.225, atol=1e-5)
         np.testing.assert_allclose(array(observations["policy"])[ended, :3], raw(env).tcp.p[ended], atol=1e-4)
-        assert (raw(env).tcp.p[ended, 2] > 0.51).all()
+        np.testing.assert_allclose(raw(env).tcp.p[ended], start[ended], atol=1e-4)
 
 
 def test_trains_and_takes_a_trial(tmp_path):
