@@ -52,7 +52,7 @@ def one(section, block):
         (one("rewards", term("isaaclab.action_rate")), "Did you mean 'isaaclab.action_rate_l2'"),
         (one("rewards", term("isaaclab.joint_pos")), "kind observation, not reward"),
         (one("rewards", term("isaaclab.joint_vel_limits", soft_ration=1)), "Did you mean 'soft_ratio'"),
-        (one("rewards", term("isaaclab.joint_vel_limits", soft_ratio="1")), "valid number"),
+        (one("rewards", term("isaaclab.joint_vel_limits", soft_ratio="1")), "soft_ratio: expected a number"),
         (one("rewards", term("isaaclab.joint_vel_l2", asset_cfg="cube")), "cannot use 'cube'"),
         (one("observations", term("isaaclab.root_pos_w", asset_cfg="table")), "cannot use 'table'"),
         (one("observations", term("isaaclab.image_rgb")), "needs a camera"),
