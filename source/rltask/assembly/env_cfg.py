@@ -8,7 +8,7 @@ from isaaclab.envs import ManagerBasedRLEnvCfg
 from isaaclab.sim import SimulationCfg
 from isaaclab.utils import configclass
 
-from rltask.assembly.physics import physics_cfg
+from rltask.assembly.physics import isolate_rows, physics_cfg
 from rltask.assembly.scene import scene_cfg
 from rltask.assembly.terms import TermAssembler
 from rltask.declaration.deployment import Deployment
@@ -45,10 +45,7 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
             group.enable_corruption = False
         self.curriculum = {}
         if json.loads(self.deployment)["physics_config"]["enhanced_determinism"] is not False:
-            physics: Any = self.sim.physics
-            for backend in (physics, *vars(physics).values()):
-                if hasattr(backend, "enable_enhanced_determinism"):
-                    backend.enable_enhanced_determinism = True
+            isolate_rows(self.sim.physics, True)
 
 
 def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:

@@ -36,9 +36,20 @@ def physics_cfg(deployment: Deployment) -> PhysicsCfg:
     return PhysxAutoCfg(isaacsim_physx=PhysxCfg(**shared), ovphysx=OvPhysxCfg(**shared))  # pyright: ignore[reportArgumentType]
 
 
+def physx_backends(physics: Any) -> list[Any]:
+    """The PhysX configurations that a choice of physics may come to."""
+    choices = (physics.ovphysx, physics.isaacsim_physx) if isinstance(physics, PhysxAutoCfg) else (physics,)
+    return [choice for choice in choices if isinstance(choice, OvPhysxCfg | PhysxCfg)]
+
+
+def isolate_rows(physics: Any, enabled: bool) -> None:
+    """Set PhysX's enhanced determinism, under which a row's result does not depend on the other rows."""
+    for backend in physx_backends(physics):
+        backend.enable_enhanced_determinism = enabled
+
+
 def size_gpu_buffers(physics: Any, bodies: int) -> None:
     """Grow PhysX's GPU buffers for this many bodies over all rows. PhysX drops contacts that do not fit."""
-    for backend in (physics.ovphysx, physics.isaacsim_physx) if isinstance(physics, PhysxAutoCfg) else (physics,):
+    for backend in physx_backends(physics):
         for name, per_body in GPU_BUFFERS_PER_BODY.items():
-            if hasattr(backend, name):
-                setattr(backend, name, max(getattr(backend, name), min(per_body * bodies, MAX_BUFFER)))
+            setattr(backend, name, max(getattr(backend, name), min(per_body * bodies, MAX_BUFFER)))

@@ -1,8 +1,11 @@
 """rsl_rl's runner configuration."""
 
+import logging
 from typing import Any
 
 from rltask.declaration.agent import Agent
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_SEED = 42
 
@@ -24,6 +27,10 @@ def runner_settings(agent: Agent, task_id: str, groups: list[str], device: str) 
 def runner_cfg(settings: dict[str, Any]) -> Any:
     """The same settings as the configuration class that Isaac Lab's train and play scripts take."""
     from isaaclab_rl.rsl_rl import rl_cfg
+
+    settings = dict(settings)
+    if settings.pop("later_gamma"):
+        logger.warning("Isaac Lab's scripts keep one gamma throughout. Use `rltask train` for the agent's later_gamma.")
 
     def network(values: dict[str, Any]) -> Any:
         kind = rl_cfg.RslRlRNNModelCfg if values["class_name"] == "RNNModel" else rl_cfg.RslRlMLPModelCfg

@@ -83,6 +83,13 @@ class Algorithm(Model):
     use_mixed_precision: Flag = False
 
 
+class GammaChange(Model):
+    """``rltask train`` uses this discount from an update on. rsl_rl has no such setting."""
+
+    from_iteration: Count
+    gamma: Fraction
+
+
 class Agent(Model):
     """``deployment`` is a path relative to the agent file, or a task id."""
 
@@ -104,6 +111,7 @@ class Agent(Model):
     actor: Actor = Field(default_factory=Actor)
     critic: Network = Field(default_factory=Network)
     algorithm: Algorithm = Field(default_factory=Algorithm)
+    later_gamma: GammaChange | None = None
 
 
 def is_agent_document(root: Table) -> bool:

@@ -6,30 +6,17 @@ Contacts magnify the last bit of a number within ten steps, so both of these dec
 - Positions are 32-bit numbers in the world frame, so their rounding depends on where the row stands.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
+from rltask.assembly.physics import physx_backends
 from rltask.simulation.backend import is_on_ovphysx
 
 
-def _physx_cfgs(cfg: Any) -> Iterator[Any]:
-    physics = cfg.sim.physics
-    choices = (physics, getattr(physics, "ovphysx", None), getattr(physics, "isaacsim_physx", None))
-    return (choice for choice in choices if hasattr(choice, "enable_enhanced_determinism"))
-
-
 def isolates_rows(cfg: Any) -> bool:
-    return all(physics.enable_enhanced_determinism for physics in _physx_cfgs(cfg))
-
-
-def isolate_rows(cfg: Any, enabled: bool) -> Any:
-    """Set PhysX's enhanced determinism, under which a row's result does not depend on the other rows."""
-    for physics in _physx_cfgs(cfg):
-        physics.enable_enhanced_determinism = enabled
-    return cfg
+    return all(backend.enable_enhanced_determinism for backend in physx_backends(cfg.sim.physics))
 
 
 class RowMover:

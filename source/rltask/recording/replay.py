@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from rltask.recording.exactness import isolate_rows
+from rltask.assembly.physics import isolate_rows
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
 from rltask.workflows.simulator import evaluation_cfg, open_env
@@ -65,7 +65,8 @@ def replay(
         if mode == "dynamic":
             trajectory.require_goals(found, recorded.deployment)
     reports = []
-    cfg = isolate_rows(evaluation_cfg(recorded, device or "auto"), trajectory.enhanced_determinism)
+    cfg = evaluation_cfg(recorded, device or "auto")
+    isolate_rows(cfg.sim.physics, trajectory.enhanced_determinism)
     with open_env(recorded, cfg, 1, seed) as env, torch.no_grad():
         player = ReplayWrapper(env, trajectory, mode)
         for index in indices:

@@ -204,6 +204,8 @@ class TaskEnv(ManagerBasedRLEnv):
         return action
 
     def _run_physics(self) -> None:
+        for listener in self.listeners:
+            listener.before_physics()
         self.recorder_manager.record_pre_step()
         self.store.forget()
         self.store.io.advance()

@@ -15,6 +15,9 @@ class Listener:
     def after_reset(self, rows: np.ndarray) -> None:
         """These rows have begun an episode, and ``env.obs_buf`` holds their first observation."""
 
+    def before_physics(self) -> None:
+        """The actions have set their joint targets."""
+
     def before_interval_events(self) -> None:
         """Physics has run."""
 

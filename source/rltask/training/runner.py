@@ -61,8 +61,10 @@ class Runner(OnPolicyRunner):
         def count(tally: Tally) -> None:
             self.updates_done += 1
             self.transitions += self.per_update
+            self._follow_gamma_change()
             after_update(tally)
 
+        self._follow_gamma_change()
         self.logger.after_update = count
         self.current_learning_iteration = self.updates_done
         try:
@@ -83,6 +85,10 @@ class Runner(OnPolicyRunner):
         }
         save_checkpoint(Path(path), self.alg.save() | {"iter": self.updates_done - 1, "infos": infos})
         self.logger.save_model(path, self.updates_done - 1)
+
+    def _follow_gamma_change(self) -> None:
+        if (change := self.cfg["later_gamma"]) and self.updates_done >= change["from_iteration"]:
+            self.alg.gamma = change["gamma"]
 
     def _stateful_curricula(self) -> dict[str, Any]:
         """Curriculum terms that keep one value per row, through Isaac Lab's ``get_state`` and ``set_state``."""

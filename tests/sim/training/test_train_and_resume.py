@@ -146,3 +146,13 @@ def test_the_python_baseline_trains_and_evaluates_through_the_same_call(tmp_path
     summary = train(selection, max_iterations=1, out=tmp_path, **SMALL | {"eval_episodes": 2}).evaluation.summary()
     assert (summary["task"], summary["episodes"], summary["causes"]) == ("PushCubeRL", 2, {"time_out": 2})
     assert summary["accepted"] == 0
+
+
+def test_later_gamma_changes_the_updates_from_its_iteration_on(run, tmp_path):
+    def critic(folder, update):
+        return load_checkpoint(folder / f"model_{update}.pt")["critic_state_dict"]["mlp.0.weight"]
+
+    changed = select(run.path / "agent.yaml", ["agent.later_gamma={from_iteration: 1, gamma: 0.5}"])
+    train(changed, out=tmp_path, **SMALL)
+    assert torch.equal(critic(run.path, 0), critic(tmp_path, 0))
+    assert not torch.equal(critic(run.path, 1), critic(tmp_path, 1))

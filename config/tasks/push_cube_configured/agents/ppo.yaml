@@ -1,15 +1,11 @@
 deployment: ../env.yaml
-max_iterations: 400
-save_interval: 20
+max_iterations: 280
 # Normalised, the cube's rotation and the finger efforts are huge at the first touch. tanh bounds what that does to the
 # action.
 actor: {activation: tanh}
 critic: {activation: tanh}
-algorithm:
-  # Waiting beside the goal pays over 0.5 a step and finishing pays 10 once. A longer horizon parks the cube there, and
-  # a shorter one is slow to find that pushing pays.
-  gamma: 0.955
-  # Until the arm is near the cube the reward is faint, and larger or more frequent steps fit only its noise.
-  num_learning_epochs: 4
-  desired_kl: 0.01
-  entropy_coef: 0.007
+# Until the arm is near the cube the reward is faint, and larger or more frequent steps fit only its noise.
+algorithm: {num_learning_epochs: 4, desired_kl: 0.01, entropy_coef: 0.005}
+# A long horizon finds that pushing pays, but then parks the cube: waiting beside the goal pays up to 0.57 a step, and
+# finishing pays 10 once.
+later_gamma: {from_iteration: 200, gamma: 0.92}
