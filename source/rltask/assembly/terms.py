@@ -19,7 +19,7 @@ from rltask.declaration.references import TCP, EntityRef, TargetKey
 from rltask.declaration.terms import CONDITION_GROUPS, ConditionTerm, Noise, ObservationTerm, Term
 from rltask.errors import UserError
 from rltask.managers import adapters
-from rltask.managers.cfgs import ActionsCfg, ConditionCfg, HeldActionCfg, RLTaskCfg, StepEventCfg
+from rltask.managers.cfgs import ConditionCfg, HeldActionCfg, NamedTermsCfg, RLTaskCfg, StepEventCfg
 from rltask.mdp import observations
 from rltask.mdp.isaaclab_terms import IsaacLabSpec
 from rltask.mdp.table import TermTable
@@ -39,8 +39,8 @@ class TermAssembler:
     def __init__(self, deployment: Deployment, terms: TermTable) -> None:
         self._deployment, self._env, self._terms = deployment, deployment.env, terms
 
-    def actions(self) -> ActionsCfg:
-        actions = ActionsCfg()
+    def actions(self) -> NamedTermsCfg:
+        actions = NamedTermsCfg()
         for name, term in self._env.actions.items():
             call = self.call(term, "action")
             if dataclasses.is_dataclass(call["func"]):
@@ -87,9 +87,9 @@ class TermAssembler:
             )
         return events
 
-    def commands(self) -> ActionsCfg | None:
+    def commands(self) -> NamedTermsCfg | None:
         """Isaac Lab takes no dict here either."""
-        commands = ActionsCfg()
+        commands = NamedTermsCfg()
         for name, term in self._env.commands.items():
             call = self.call(term, "command")
             _add(commands, name, call["func"](**call["params"]), taken=("debug_vis",))

@@ -50,8 +50,8 @@ class HeldActionCfg(ActionTermCfg):
 
 
 @configclass
-class ActionsCfg:
-    """Holds the action terms as attributes, since Isaac Lab does not take a dict here."""
+class NamedTermsCfg:
+    """Holds action or command terms as attributes, since Isaac Lab does not take a dict here."""
 
 
 def is_builtin(func: Any) -> bool:

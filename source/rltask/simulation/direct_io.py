@@ -88,28 +88,38 @@ class DirectIO(StockIO):
         env = self._env
         if self._has_wrenches():
             return super().advance()
-        dt, early = env.physics_dt, env.cfg.decimation - 1
-        if self._serves_other_terms:
-            env.scene.write_data_to_sim()
-        else:
-            for uid, kind in self._changed_targets:
-                targets = getattr(self._assets[uid].actuators.target_command, kind).torch
-                self._channel(uid, f"joint_{kind}_target").write(targets)
-        self._changed_targets.clear()
-        if early:
-            self._physx.step_n_sync(early, dt)
-            env.sim._physics_step_count += early
-            PhysicsManager._sim_time += early * dt
-            if self._serves_other_terms:
-                env.scene.update(early * dt)
-                env.scene.write_data_to_sim()
-        env.sim.step(render=False)
         env._sim_step_counter += env.cfg.decimation
-        if self._serves_other_terms:
-            return env.scene.update(dt)
+        return self._advance_for_other_terms() if self._serves_other_terms else self._advance_directly()
+
+    def _advance_directly(self) -> None:
+        env = self._env
+        for uid, kind in self._changed_targets:
+            targets = getattr(self._assets[uid].actuators.target_command, kind).torch
+            self._channel(uid, f"joint_{kind}_target").write(targets)
+        self._changed_targets.clear()
+        self._run_unwatched(env.cfg.decimation - 1)
+        env.sim.step(render=False)
         for sensor in env.scene.sensors.values():
             sensor.update(env.step_dt)
-        return self._move_clocks(env.step_dt)
+        self._move_clocks(env.step_dt)
+
+    def _advance_for_other_terms(self) -> None:
+        """Isaac Lab's accelerations and applied efforts come from the last two substeps, so those run its way."""
+        env = self._env
+        if (early := env.cfg.decimation - 2) > 0:
+            env.scene.write_data_to_sim()
+            self._run_unwatched(early)
+            env.scene.update(early * env.physics_dt)
+        for _ in range(min(2, env.cfg.decimation)):
+            env.scene.write_data_to_sim()
+            env.sim.step(render=False)
+            env.scene.update(env.physics_dt)
+
+    def _run_unwatched(self, substeps: int) -> None:
+        if substeps:
+            self._physx.step_n_sync(substeps, self._env.physics_dt)
+            self._env.sim._physics_step_count += substeps
+            PhysicsManager._sim_time += substeps * self._env.physics_dt
 
     def _has_wrenches(self) -> bool:
         """An external wrench has to be applied again on every substep."""

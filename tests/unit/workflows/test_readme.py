@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from rltask.tasks import registry
+
+
+def test_the_readme_shows_the_shipped_task_whole_in_at_most_50_lines():
+    task = registry.defaults["RLTask-PushCube-v1"].read_text()
+    assert f"```yaml\n{task}```" in (Path(__file__).parents[3] / "README.md").read_text()
+    assert len(task.splitlines()) <= 50
