@@ -58,7 +58,12 @@ def train(
         run = RunFolder.create(out, agent.experiment_name or task.id, agent.run_name)
         run.write_settings(task, agent, num_envs, workers, device)
     plan = Plan(declared.resolved() if declared else task.id, agent, num_envs, device, run.path)
-    return _carry_out(plan, workers, eval_episodes)
+    try:
+        return _carry_out(plan, workers, eval_episodes)
+    except Exception:
+        if _is_first_worker():
+            run.clear_if_untrained()
+        raise
 
 
 def resume(

@@ -89,6 +89,13 @@ class RunFolder:
         )
         write_atomically(self.path / "agent.yaml", to_yaml(agent.model_dump(mode="json")))
 
+    def clear_if_untrained(self) -> None:
+        """After a start that failed, so that the same folder can be used again."""
+        if self.latest_checkpoint() is None:
+            for pattern in ("run.json", "agent.yaml", "deployment.yaml", "events.out.tfevents.*"):
+                for file in self.path.glob(pattern):
+                    file.unlink()
+
     @property
     def info(self) -> RunInfo:
         if not self.is_run(self.path):

@@ -75,11 +75,11 @@ def evaluation_cfg(task: Task, device: str | None) -> Any:
 @contextlib.contextmanager
 def open_env(task: Task, cfg: Any, num_envs: int, seed: int) -> Iterator[Any]:
     """The unwrapped environment of a configuration from ``task.env_cfg``, closed when the block ends."""
-    from rltask.tasks.run_options import checked_rows
-
-    cfg.scene.num_envs, cfg.seed = checked_rows(num_envs), seed
     with contextlib.ExitStack() as stack:
         with quiet():
+            from rltask.tasks.run_options import checked_rows
+
+            cfg.scene.num_envs, cfg.seed = checked_rows(num_envs), seed
             env = _make(task, cfg, stack)
         try:
             yield env

@@ -156,3 +156,9 @@ def test_later_gamma_changes_the_updates_from_its_iteration_on(run, tmp_path):
     train(changed, out=tmp_path, **SMALL)
     assert torch.equal(critic(run.path, 0), critic(tmp_path, 0))
     assert not torch.equal(critic(run.path, 1), critic(tmp_path, 1))
+
+
+def test_a_start_that_fails_leaves_the_folder_free_for_the_next_try(tmp_path):
+    with pytest.raises(UserError, match="too few for 4 minibatches"):
+        train(select("RLTask-PushCube-v1", ["agent.num_steps_per_env=1"]), out=tmp_path, **SMALL | {"num_envs": 1})
+    assert not list(tmp_path.iterdir())
