@@ -45,6 +45,7 @@ class TaskEnv(ManagerBasedRLEnv):
 
     cfg: TaskEnvCfg
     obs_buf: Observations
+    episode_length_buf: Tensor
     episode_step: Tensor
     event_manager: StepEventManager
     observation_manager: EntryObservationManager
@@ -209,8 +210,8 @@ class TaskEnv(ManagerBasedRLEnv):
         self.recorder_manager.record_pre_step()
         self.store.forget()
         self.store.io.advance()
-        self.episode_length_buf += 1
-        self.episode_step += 1
+        self.episode_length_buf.add_(1)
+        self.episode_step.add_(1)
         self.common_step_counter += 1
         self._judge.episodes.advance()
         for listener in self.listeners:
