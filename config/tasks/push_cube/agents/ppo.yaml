@@ -1,2 +1,2 @@
 deployment: ../env.yaml
-max_iterations: 200
+max_iterations: 170
