@@ -14,6 +14,7 @@ from rltask.declaration.scene import Scene
 ANY_BODY = ""
 """Stands for the one body of a rigid object."""
 
+_fetched_views: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
 _shape_owners: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
 
 
@@ -44,7 +45,9 @@ def partner_forces(sensor: Any) -> Tensor:
     """``(num_envs, 1, partners, 3)``: each partner's normal force on the sensor's body."""
     # ovphysx's sensor fills this on every update. Its `data` would read four buffers again and run a kernel.
     if (fetched := getattr(sensor, "_normal_force_matrix_flat_buf", None)) is not None:
-        return wp.to_torch(fetched).unsqueeze(1)
+        if sensor not in _fetched_views:
+            _fetched_views[sensor] = wp.to_torch(fetched).unsqueeze(1)
+        return _fetched_views[sensor]
     forces = sensor.data.normal_force_matrix_w.torch
     if not (patterns := getattr(sensor.cfg, "filter_shape_prim_expr", None)):
         return forces
