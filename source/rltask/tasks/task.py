@@ -28,6 +28,11 @@ class DeclaredTask:
         return self.deployment.id
 
     @property
+    def portable(self) -> dict[str, Any]:
+        """Plain data from which another process loads this task: the resolved deployment."""
+        return self.deployment.resolved()
+
+    @property
     def user_terms(self) -> list[str]:
         """The names that a user's module has to supply."""
         names = (term.func for term in nested(self.deployment) if isinstance(term, Term) and term.func)
@@ -61,6 +66,11 @@ class PythonTask:
     """A task that is in Gym's registry with Isaac Lab's entry points."""
 
     id: str
+
+    @property
+    def portable(self) -> str:
+        """Plain data from which another process loads this task: its id."""
+        return self.id
 
     def env_cfg(self, device: str | None = None) -> Any:
         from isaaclab_tasks.utils.hydra import collect_presets, resolve_presets
