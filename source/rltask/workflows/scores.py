@@ -4,13 +4,18 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
-from typing import Any
+from typing import Any, Literal
 
 from rltask.errors import UserError
+
+Only = Literal["success", "failure"]
+"""Accepted episodes, or all the others."""
 
 
 @dataclass(frozen=True)
 class Episode:
+    index: int
+    """From 0: every row's first episode, then every row's second, and so on. It does not depend on the outcomes."""
     row: int
     steps: int
     cause: str
@@ -22,6 +27,12 @@ class Episode:
     """The one-number metrics of the last step."""
     start: dict[str, list[float]]
     """Where each moving object and each target began, as xyz."""
+    end: dict[str, list[float]]
+    """Where they were on the last step. Empty for a task written in Python."""
+
+
+def is_wanted(only: Only | None, accepted: bool | None) -> bool:
+    return only is None or accepted == (only == "success")
 
 
 def wilson_interval(successes: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
