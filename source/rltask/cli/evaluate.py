@@ -1,9 +1,11 @@
 """``rltask eval``."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
 from rltask.cli.options import (
     AsJson,
     BaselinePolicy,
@@ -17,6 +19,8 @@ from rltask.cli.options import (
     print_json,
     reserved_output,
 )
+from rltask.report.episode_table import write_csv
+from rltask.workflows.destination import check_destination
 from rltask.workflows.selection import select
 
 
@@ -28,17 +32,32 @@ def evaluate(
     seed: Seed = None,
     device: Device = None,
     policy: BaselinePolicy = None,
+    csv: Annotated[Path | None, typer.Option("--csv", metavar="FILE.csv", help="Write one row per episode.")] = None,
+    video: Video = None,
+    video_episodes: VideoEpisodes = None,
+    video_width: VideoWidth = None,
+    only: FilmOnly = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the video and the CSV if they exist.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
     """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per row."""
     with reserved_output():
         selection = select(source, overrides or ())
+        if csv is not None:
+            check_destination(csv, force, "a table", [".csv"])
+        film = prepare_film(selection.task, video, video_episodes, only, video_width, force)
         from rltask.workflows import evaluation
 
         seed = evaluation.DEFAULT_SEED if seed is None else seed
-        summary = evaluation.evaluate(selection, episodes, num_envs, seed, device, policy).summary()
-    print_json(summary) if as_json else print_summary(summary)
+        watch = film.watch_evaluation if film else None
+        result = evaluation.evaluate(selection, episodes, num_envs, seed, device, policy, watch)
+    print_json(result.summary()) if as_json else print_summary(result.summary())
+    with reserved_output():
+        if csv is not None:
+            write_csv(csv, result)
+        if film is not None:
+            film.write()
 
 
 def print_summary(summary: dict[str, Any]) -> None:

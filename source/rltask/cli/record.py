@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -19,7 +19,8 @@ from rltask.cli.options import (
     print_json,
     reserved_output,
 )
-from rltask.recording.writer import check_destination
+from rltask.recording.writer import check_trajectory_path
+from rltask.workflows.scores import Only
 from rltask.workflows.selection import select
 
 
@@ -35,7 +36,7 @@ def record(
     device: Device = None,
     policy: BaselinePolicy = None,
     only: Annotated[
-        Literal["success", "failure"] | None,
+        Only | None,
         typer.Option("--only", help="Keep only accepted episodes, or only others."),
     ] = None,
     patience: Annotated[
@@ -48,7 +49,7 @@ def record(
     """Record a policy or a task program as a trajectory in Isaac Lab's HDF5 layout."""
     with reserved_output():
         selection = select(source, overrides or ())
-        check_destination(out, force)
+        check_trajectory_path(out, force)
         from rltask.recording import record as workflow
 
         recording = workflow.record(

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
 from rltask.cli.options import AsJson, Device, Seed, Terms, console, print_json, reserved_output
 
 
@@ -21,6 +22,11 @@ def replay(
     ] = None,
     seed: Seed = None,
     device: Device = None,
+    video: Video = None,
+    video_episodes: VideoEpisodes = None,
+    video_width: VideoWidth = None,
+    only: FilmOnly = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the video if it exists.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
@@ -30,16 +36,26 @@ def replay(
         from rltask.recording.trajectory import Trajectory
 
         # Refuse an unreadable file before the seconds that importing the simulator takes.
-        Trajectory(file).task(task)
+        film = prepare_film(Trajectory(file).task(task), video, video_episodes, only, video_width, force)
         from rltask.recording import replay as workflow
 
         def show(report: Any) -> None:
             print(_describe(report.summary()), file=output, flush=True)
 
         summary = workflow.replay(
-            file, episode, mode, seed=seed or 0, device=device, task=task, on_episode=None if as_json else show
+            file,
+            episode,
+            mode,
+            seed=seed or 0,
+            device=device,
+            task=task,
+            on_episode=None if as_json else show,
+            watch=film.watch_replay if film else None,
         ).summary()
     print_json(summary) if as_json else console.print(_conclusion(summary))
+    if film is not None:
+        with reserved_output():
+            film.write()
     if summary["mismatches"]:
         raise typer.Exit(1)
 

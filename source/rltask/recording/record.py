@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -15,15 +15,15 @@ from rltask.programs.runner import ProgramRunner
 from rltask.programs.validators import VERDICTS
 from rltask.recording.format import Result
 from rltask.recording.recorder import Recorder, require_fixed_goals
-from rltask.recording.writer import check_destination
+from rltask.recording.writer import check_trajectory_path
 from rltask.tasks.task import DeclaredTask
 from rltask.workflows.endings import Quota
-from rltask.workflows.evaluation import CPU_ROWS, DEFAULT_SEED, MAX_EPISODES
+from rltask.workflows.evaluation import CPU_ROWS, DEFAULT_SEED, check_episode_count
 from rltask.workflows.policies import Baseline, make_policy, require_policy
+from rltask.workflows.scores import Only, is_wanted
 from rltask.workflows.selection import Selection, select
 from rltask.workflows.simulator import evaluation_cfg, open_env
 
-Only = Literal["success", "failure"]
 DEFAULT_EPISODES = 10
 DEFAULT_PATIENCE = 500
 
@@ -62,7 +62,7 @@ class _Chooser(Quota):
         recording = self._recording
         if not self._left[row]:
             return False
-        if self._only is not None and result.success != (self._only == "success"):
+        if not is_wanted(self._only, result.success):
             recording.skipped += 1
             self.misses += 1
             return False
@@ -104,9 +104,8 @@ def record(
     task = _recordable_task(selection, policy, only)
     declared = task.deployment
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise UserError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
-    check_destination(Path(out), force)
+    check_episode_count(episodes)
+    check_trajectory_path(Path(out), force)
     rows = min(episodes, declared.num_envs or CPU_ROWS) if num_envs is None else num_envs
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
     name = policy or (selection.checkpoint.name if selection.checkpoint else "task_program")
@@ -143,7 +142,7 @@ def _recordable_task(selection: Selection, policy: Baseline | None, only: str | 
     runs_program = task.deployment.task_program is not None and policy is None and selection.checkpoint is None
     if not runs_program:
         require_policy(selection, policy)
-    if only not in (None, "success", "failure"):
+    if only not in (None, *get_args(Only)):
         raise UserError(f"'{only}' is not a kind of episode. Valid: success, failure.")
     if only and not (runs_program or task.deployment.rl_task):
         raise UserError(f"--only needs an `rl_task` or a running `task_program`, and {task.id} measures no success.")

@@ -50,12 +50,14 @@ def replay(
     device: str | None = None,
     task: str | os.PathLike[str] | None = None,
     on_episode: Callable[[EpisodeReport], None] | None = None,
+    watch: Callable[[ReplayWrapper], Callable[[EpisodeReport], None]] | None = None,
 ) -> Replay:
     """Replay every episode of a trajectory, or one, in a new environment of one row.
 
     Args:
         task: Your own copy of the recorded task. Only a task that uses asset files needs it.
         on_episode: Gets each report as soon as it is made.
+        watch: Gets the player before its first reset. What it returns gets each report too.
     """
     check_mode(mode)
     trajectory = Trajectory(file)
@@ -69,10 +71,11 @@ def replay(
     isolate_rows(cfg.sim.physics, trajectory.enhanced_determinism)
     with open_env(recorded, cfg, 1, seed) as env, torch.no_grad():
         player = ReplayWrapper(env, trajectory, mode)
+        readers = [watch(player) if watch else None, on_episode]
         for index in indices:
             reports.append(play_episode(player, index))
-            if on_episode is not None:
-                on_episode(reports[-1])
+            for reader in filter(None, readers):
+                reader(reports[-1])
     return Replay(str(file), recorded.id, mode, reports)
 
 

@@ -1,6 +1,7 @@
 """The Gymnasium wrapper that plays a trajectory."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
@@ -53,6 +54,8 @@ class ReplayWrapper(gym.Wrapper, Listener):
         check_mode(mode)
         self.trajectory = trajectory if isinstance(trajectory, Trajectory) else Trajectory(trajectory)
         self.mode = mode
+        self.on_unmeasured_step: Callable[[], None] = lambda: None
+        """Follows each kinematic or control step, of which the environment's listeners hear nothing."""
         base: Any = env.unwrapped
         self._base, task = base, task_of(base)
         self._deployment = task.deployment
@@ -77,6 +80,11 @@ class ReplayWrapper(gym.Wrapper, Listener):
         self._ending: Result | None = None
         # First, so that a recorder sees the recorded events rather than new ones.
         base.listeners.insert(0, self)
+
+    @property
+    def steps(self) -> int:
+        """How many have been played since the last full reset."""
+        return len(self._seen)
 
     def reset(  # pyright: ignore[reportIncompatibleMethodOverride]
         self, env_ids: Any = None, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -187,6 +195,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
             env.store.forget()
             env.sim.forward()
             self._seen.append((self._steps, self._scene.read()))
+            self.on_unmeasured_step()
             observations = env.observation_manager.compute(update_history=True)
         if env.sim.is_rendering:
             env.sim.render()

@@ -12,28 +12,23 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from rltask.errors import UserError, WorkerError
+from rltask.errors import WorkerError
 from rltask.recording.format import FORMAT_VERSION, ISAAC_LAB_FORMAT_VERSION, QUATERNION_ORDER, Cut, Take
+from rltask.workflows.destination import check_destination
 
 MAX_WAITING = 32
 """Steps' worth of episodes. Beyond it the simulator waits, so memory stays bounded on a slow disk."""
 
 
-def check_destination(path: Path, force: bool) -> None:
-    if path.suffix not in (".hdf5", ".h5") or (path.exists() and not path.is_file()):
-        raise UserError(f"{path} cannot be a trajectory. Name a file that ends in .hdf5.")
-    if path.exists() and not force:
-        raise UserError(f"{path} exists. Choose another name, or replace it with --force (force=True in Python).")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise UserError(f"Cannot write {path}: {folder} is not a folder that you may write to.")
+def check_trajectory_path(path: Path, force: bool) -> None:
+    check_destination(path, force, "a trajectory", [".hdf5", ".h5"])
 
 
 class TrajectoryWriter:
     """``saved`` episodes are in the file, whatever happens next. A file that is replaced stays until the first is."""
 
     def __init__(self, path: Path, force: bool) -> None:
-        check_destination(path, force)
+        check_trajectory_path(path, force)
         self.path, self.saved = path.resolve(), 0
         self._is_new = not self.path.exists()
         self.path.parent.mkdir(parents=True, exist_ok=True)

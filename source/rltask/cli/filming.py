@@ -1,0 +1,43 @@
+"""The options with which ``eval`` and ``replay`` make a video."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rltask.errors import UserError
+from rltask.tasks.task import Task
+from rltask.video.request import DEFAULT_EPISODES, MAX_EPISODES, MAX_WIDTH, MIN_WIDTH, VideoRequest
+from rltask.workflows.scores import Only
+
+if TYPE_CHECKING:
+    from rltask.video.film import Film
+
+Video = Annotated[
+    Path | None, typer.Option("--video", metavar="FILE.mp4", help="Film episodes, as .mp4 or .gif. No GPU is needed.")
+]
+VideoEpisodes = Annotated[
+    int | None,
+    typer.Option("--video_episodes", min=1, max=MAX_EPISODES, help=f"How many to film. By default {DEFAULT_EPISODES}."),
+]
+VideoWidth = Annotated[
+    int | None,
+    typer.Option("--video_width", min=MIN_WIDTH, max=MAX_WIDTH, help="In pixels. By default 960, and 640 for a GIF."),
+]
+FilmOnly = Annotated[Only | None, typer.Option("--only", help="Film only accepted episodes, or only others.")]
+
+
+def prepare_film(
+    task: Task, path: Path | None, episodes: int | None, only: Only | None, width: int | None, force: bool
+) -> "Film | None":
+    if path is None:
+        for option, value in (("--only", only), ("--video_episodes", episodes), ("--video_width", width)):
+            if value is not None:
+                raise UserError(f"{option} applies to a video. Add --video FILE.mp4.")
+        return None
+    request = VideoRequest(path, episodes or DEFAULT_EPISODES, only, width, force)
+    # Refuse now, before the seconds that the import takes.
+    request.check(task)
+    from rltask.video.film import Film
+
+    return Film(request, task)

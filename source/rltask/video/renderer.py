@@ -1,0 +1,95 @@
+"""Draws the scene's bodies and goals at given poses."""
+
+import itertools
+
+import numpy as np
+import warp as wp
+from scipy.spatial.transform import Rotation
+
+from rltask.declaration.scene import Scene
+from rltask.monitor.goals import Goal
+from rltask.monitor.meshes import scene_bodies
+from rltask.monitor.parts import Part, primitive
+from rltask.video import tracer
+from rltask.video.camera import Camera
+
+DEVICE = "cpu"
+"""Also beside a GPU, whose memory the simulator or a training may need."""
+AWAY = (0.0, 0.0, -10 * tracer.FAR, 0.0, 0.0, 0.0, 1.0)
+"""Where a body goes whose pose is not finite."""
+
+
+class Renderer:
+    """Its solids are the scene's bodies and then the goals, as in a clip's poses. Threads may share it."""
+
+    def __init__(self, layout: Scene, goals: list[Goal]) -> None:
+        wp.init()
+        self.bodies = scene_bodies(layout)
+        static = [uid for uid, entity in layout.objects.items() if entity.body_type == "static"]
+        solids = [body.parts for body in self.bodies]
+        solids += [[Part.of(primitive(goal.shape, goal.size), (0, 0, 0))] for goal in goals]
+        self.kinds = np.array(
+            [tracer.STATIC if body.uid in static else tracer.MOVING for body in self.bodies]
+            + [tracer.MARK if sorted(goal.axes) == [0, 1] else tracer.GLASS for goal in goals]
+        )
+        self._meshes: list[wp.Mesh] = []
+        self._face_count = 0
+        described, bounds = zip(*map(self._solid, solids, self.kinds), strict=True)
+        self._corners = np.array([list(itertools.product(*box.T)) for box in bounds])
+        parts = list(itertools.chain(*solids))
+        self._world = world = tracer.World()
+        world.solids = wp.array(list(described), dtype=tracer.Solid, device=DEVICE)
+        world.normals = _vectors(np.concatenate([part.normals for part in parts]))
+        world.colors = _vectors(np.concatenate([np.tile(part.color, (len(part.faces), 1)) for part in parts]))
+        world.floor = layout.ground.height if layout.ground else -2 * tracer.FAR
+        wp.load_module(tracer, device=DEVICE)
+
+    def corners(self, poses: np.ndarray) -> np.ndarray:
+        """``(solids, 8, 3)``: each solid's bounding box."""
+        poses = _finite(poses)
+        return self._corners @ Rotation.from_quat(poses[:, 3:]).as_matrix().mT + poses[:, None, :3]
+
+    def picture(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
+        """``(height, width, 3)`` bytes."""
+        shape, shot = size[::-1], self._shot(poses, camera, size)
+        colors, pixels = wp.empty(shape, wp.vec3, DEVICE), wp.empty((*shape, 3), wp.uint8, DEVICE)
+        wp.launch(tracer.sample_centres, shape, [self._world, shot, colors], device=DEVICE)
+        wp.launch(tracer.smooth_edges, shape, [self._world, shot, colors, pixels], device=DEVICE)
+        return pixels.numpy()
+
+    def areas(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
+        """How many pixels show each solid."""
+        shown = wp.empty(size[::-1], wp.int32, DEVICE)
+        wp.launch(tracer.identify, size[::-1], [self._world, self._shot(poses, camera, size), shown], device=DEVICE)
+        return np.bincount(shown.numpy()[shown.numpy() >= 0], minlength=len(self.kinds))
+
+    def _solid(self, parts: list[Part], kind: int) -> tuple[object, np.ndarray]:
+        """Its description and its bounds. A ray never comes near one without parts, as it has no radius."""
+        solid, bounds = tracer.Solid(), np.zeros((2, 3))
+        solid.kind, solid.first_face = int(kind), self._face_count
+        if parts:
+            starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+            vertices = np.concatenate([part.vertices for part in parts])
+            faces = np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=False)])
+            self._meshes.append(mesh := wp.Mesh(_vectors(vertices), wp.array(faces.ravel(), wp.int32, device=DEVICE)))
+            self._face_count += len(faces)
+            bounds = np.array([vertices.min(0), vertices.max(0)])
+            solid.mesh, solid.radius = mesh.id, np.linalg.norm(vertices - bounds.mean(0), axis=1).max()
+        return solid, bounds
+
+    def _shot(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> object:
+        shot = tracer.Shot()
+        shot.poses = wp.array(_finite(poses), wp.transform, device=DEVICE)
+        shot.centres = _vectors(self.corners(poses).mean(1))
+        shot.corner, shot.right, shot.down = camera.rays(size)
+        shot.eye, shot.focus, shot.sun = camera.eye, camera.focus, camera.sun
+        return shot
+
+
+def _finite(poses: np.ndarray) -> np.ndarray:
+    is_sound = (np.abs(poses) < tracer.FAR).all(1) & (np.linalg.norm(poses[:, 3:], axis=1) > 0.5)
+    return np.where(is_sound[:, None], poses, AWAY)
+
+
+def _vectors(values: np.ndarray) -> wp.array:
+    return wp.array(values, wp.vec3, device=DEVICE)
