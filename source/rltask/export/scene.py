@@ -1,0 +1,85 @@
+"""The robot and the objects that a policy was trained with."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rltask.assembly.drives import ISAAC_LAB_NAMES, drive_settings
+from rltask.assembly.scene import quaternion
+from rltask.declaration.attributes import Placed
+from rltask.declaration.jointed import Jointed
+from rltask.tasks.task import DeclaredTask, Task
+
+
+def describe_scene(task: Task, env: Any) -> dict[str, Any]:
+    """As declared, before any randomisation. ``env`` must not have been reset yet."""
+    if not isinstance(task, DeclaredTask):
+        return {"articulations": {uid: _simulated(asset) for uid, asset in env.scene.articulations.items()}}
+    deployment, robot = task.deployment, task.deployment.robot
+    tools = {
+        part: {
+            "joints": joints,
+            "link": (link := robot.frames[f"tcp/{part}"]).body,
+            "offset": link.offset,
+            "init_pose": env.state.pose(env.state.tcp(part))[0].tolist(),
+        }
+        for part, joints in robot.parts.items()
+    }
+    return {
+        "robot": {"uid": robot.uid, **_jointed(task, robot), "default_part": robot.default_part, "tcp": tools},
+        "articulations": {entity.uid: _jointed(task, entity) for entity in deployment.articulation},
+        "objects": {
+            uid: {"pose": _pose(body), "body_type": body.body_type, "shape": _shape(dict(body.shape))}
+            for uid, body in deployment.objects.items()
+        },
+    }
+
+
+def _jointed(task: DeclaredTask, entity: Jointed) -> dict[str, Any]:
+    drives, start = drive_settings(task.deployment, entity, task.terms), entity.start_qpos
+    joints = [
+        {
+            "name": joint.name,
+            "type": joint.kind,
+            "init_qpos": start[joint.name],
+            "lower": joint.lower,
+            "upper": joint.upper,
+            **{ours: drives.get(theirs, {}).get(joint.name) for ours, theirs in ISAAC_LAB_NAMES.items()},
+            "mimic": joint.mimic and asdict(joint.mimic),
+        }
+        for joint in entity.description.joints
+    ]
+    return {
+        "model": Path(entity.asset.source).name,
+        "pose": _pose(entity),
+        "drive_type": entity.joint_drive_props.drive_type,
+        "disable_gravity": bool(entity.disable_gravity),
+        "joints": joints,
+    }
+
+
+def _simulated(asset: Any) -> dict[str, Any]:
+    """An articulation of a task that is written in Python."""
+    data = asset.data
+    lower, upper = data.joint_pos_limits.torch.unbind(2)
+    columns = {
+        "init_qpos": data.default_joint_pos.torch,
+        "lower": lower,
+        "upper": upper,
+        "stiffness": data.joint_stiffness.torch,
+        "damping": data.joint_damping.torch,
+    }
+    joints = [
+        {"name": name, **{key: values[0, index].item() for key, values in columns.items()}}
+        for index, name in enumerate(asset.joint_names)
+    ]
+    return {"pose": data.default_root_pose.torch[0].tolist(), "joints": joints}
+
+
+def _pose(entity: Placed) -> list[float]:
+    return [*entity.init_pos, *quaternion(entity.init_rot)]
+
+
+def _shape(shape: dict[str, Any]) -> dict[str, Any]:
+    """A mesh by its file's name, since this machine's folders mean nothing on a robot."""
+    return {key: Path(value).name if key == "fpath" else value for key, value in shape.items() if value is not None}
