@@ -8,13 +8,14 @@ import numpy as np
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rltask.assets import builtin
-from rltask.assets.description import Description, Link, match_names
+from rltask.assets.description import Description, Link
 from rltask.assets.model import USD_SUFFIXES
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.transforms import transform
 from rltask.declaration.attributes import Material, Placed, existing_file
 from rltask.declaration.documents import is_file
 from rltask.declaration.fields import Flag, Location, Model, Name, NonNegative, Number, Patterns, either, fail_at
+from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import PhysxOnly
 from rltask.errors import UserError, suggest
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, GetJsonSchemaHandler, ValidationInfo, field_validator, model_validator
 from pydantic_core import CoreSchema
 
-from rltask.assets.description import match_names
 from rltask.declaration.fields import Model, Name, Patterns
+from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope, declared
 from rltask.errors import suggest
 
