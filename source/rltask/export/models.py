@@ -53,7 +53,7 @@ def save_onnx(actor: Any, limit: float, path: Path) -> dict[str, dict[str, list[
     example, inputs, outputs = module.actor.get_dummy_inputs(), module.actor.input_names, module.actor.output_names
     tensors = dict(zip([*inputs, *outputs], [*example, *module(*example)], strict=True))
     shapes = {name: [*tensor.shape[:-2], BATCH, tensor.shape[-1]] for name, tensor in tensors.items()}
-    # The tracing exporter, since the newer one takes seconds and writes this machine's paths into the file.
+    # The tracing exporter, since the newer one takes seconds to load.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             module,
