@@ -2,15 +2,29 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
+import torch
 from isaaclab.managers import ObservationManager
 from torch import Tensor
 
+Observations = dict[str, Tensor]
 COEFFICIENTS = ("A", "B")
 """Of a digital filter. They are not per row, though their length may equal the number of rows."""
 
 
 class EntryObservationManager(ObservationManager):
+    def observe(self) -> Observations:
+        """The next observation. An invalid row that does not end, or noise on it, must not reach the policy."""
+        groups: Any = self.compute(update_history=True)
+        return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
+
+    def peek(self) -> Observations:
+        """What :meth:`observe` would give, leaving histories, filters and the random stream as they are."""
+        every = torch.arange(self.num_envs, device=self.device)
+        with self.unchanged(every), torch.random.fork_rng([every.device] if every.is_cuda else []):
+            return self.observe()
+
     def entries(self) -> dict[str, Tensor]:
         """Each entry's present value, by name. This draws no noise and advances no history."""
         return {

@@ -4,11 +4,9 @@
 # pyright: reportIncompatibleVariableOverride=false, reportIncompatibleMethodOverride=false
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 import torch
 from isaaclab.envs import ManagerBasedRLEnv
 from isaaclab.managers import ActionManager, CurriculumManager, RecorderManager
@@ -21,8 +19,8 @@ from rltask.errors import UserError
 from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, is_builtin, term_functions
 from rltask.managers.commands import TargetCommandManager
 from rltask.managers.conditions import ConditionManager
-from rltask.managers.events import StepEventManager, to_device
-from rltask.managers.observations import EntryObservationManager
+from rltask.managers.events import StepEventManager
+from rltask.managers.observations import EntryObservationManager, Observations
 from rltask.managers.rewards import SumRewardManager
 from rltask.managers.targets import Targets
 from rltask.managers.terminations import OutcomeTerminationManager
@@ -35,9 +33,8 @@ from rltask.simulation.stock_io import StockIO
 from rltask.simulation.store import StateStore
 from rltask.tasks.judge import Judge
 from rltask.tasks.listener import Listener
+from rltask.tasks.resets import Resetter
 from rltask.tasks.run_options import prepare_cfg
-
-Observations = dict[str, Tensor]
 
 
 class TaskEnv(ManagerBasedRLEnv):
@@ -69,7 +66,6 @@ class TaskEnv(ManagerBasedRLEnv):
         self.listeners: list[Listener] = []
         self.endings: Endings | None = None
         """The episodes that the last step ended."""
-        self._has_reset = False
         bodies = sum(len(entity.description.body_paths) for entity in self.layout.jointed.values())
         size_gpu_buffers(cfg.sim.physics, cfg.scene.num_envs * (bodies + len(self.layout.objects)))
         super().__init__(cfg, render_mode)
@@ -104,51 +100,44 @@ class TaskEnv(ManagerBasedRLEnv):
 
     def row_ids(self, env_ids: Any) -> Tensor:
         """Any selection of rows as a tensor of their indices. None selects all."""
-        every = torch.arange(self.num_envs, device=self.device)
         if env_ids is None or isinstance(env_ids, slice):
-            return every[env_ids or slice(None)]
-        selection = torch.as_tensor(env_ids, device=self.device).reshape(-1)
-        ids = selection.nonzero()[:, 0] if selection.dtype == torch.bool else selection.long()
-        if ((ids < 0) | (ids >= self.num_envs)).any():
-            raise UserError(f"env_ids must lie from 0 to {self.num_envs - 1}, not {ids.tolist()}.")
-        return ids.unique()
+            return torch.arange(self.num_envs, device=self.device)[env_ids or slice(None)]
+        return self._listed_rows(env_ids).unique()
 
     def reset(
         self, env_ids: Any = None, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Start new episodes in all rows, or in ``env_ids``."""
-        return self._reset_rows(self.row_ids(env_ids), seed, None)
+        return self._resetter.on_request(self.row_ids(env_ids), seed), self.extras
 
     def reset_to(
         self, state: Any, env_ids: Any = None, seed: int | None = None, is_relative: bool = False
     ) -> tuple[Observations, dict[str, Any]]:
         """Reset, then put the scene in a state from ``scene.get_state``. Targets are sampled anew."""
-        ids = (
-            self.row_ids(env_ids) if env_ids is None or isinstance(env_ids, slice) else torch.as_tensor(env_ids).long()
-        )
+        # Unsorted, since the state's lines are in the caller's order.
+        ids = self.row_ids(env_ids) if env_ids is None or isinstance(env_ids, slice) else self._listed_rows(env_ids)
 
         def restore() -> None:
             self.store.forget()
             self.scene.reset_to(state, ids, is_relative=is_relative)  # pyright: ignore[reportArgumentType]
 
-        return self._reset_rows(ids.to(self.device), seed, restore)
+        return self._resetter.on_request(ids, seed, restore), self.extras
 
     def step(self, action: Tensor) -> tuple[Observations, Tensor, Tensor, Tensor, dict[str, Any]]:
         action = self._checked(action)
         with self.store.caching():
             self.action_manager.process_action(action.nan_to_num(0.0, 0.0, 0.0))
             self._run_physics()
-            reward, endings, bad_action = self._judge.measure(action)
+            reward, self.reset_buf, endings, bad_action = self._judge.measure(action)
             flags, self.reward_buf, self.endings = self.termination_manager, reward, endings
-            self.reset_buf, self.reset_terminated, self.reset_time_outs = flags.dones, flags.terminated, flags.time_outs
+            self.reset_terminated, self.reset_time_outs = flags.terminated, flags.time_outs
             self.extras = self._judge.info()
             for listener in self.listeners:
                 listener.after_outcome(reward, endings)
             if self.recorder_manager.active_terms or (self.cfg.compute_final_obs and len(endings.rows)):
-                with self.observation_manager.unchanged(self.row_ids(None)):
-                    self.extras["final_obs"] = self.obs_buf = self._observe()
+                self.extras["final_obs"] = self.obs_buf = self.observation_manager.peek()
                 self.recorder_manager.record_post_step()
-            observations = self._continue_after(endings)
+            observations = self._resetter.after_step(endings)
         if len(bad_action):
             raise UserError(f"The action is NaN or infinite in row(s) {bad_action[:10]}. The step took 0 in its place.")
         return observations, reward.clone(), self.reset_terminated.clone(), self.reset_time_outs.clone(), self.extras
@@ -169,7 +158,7 @@ class TaskEnv(ManagerBasedRLEnv):
         self.state = SceneState(self, self.layout, self.store)
         self.state.restore(self.row_ids(None))
         self._judge = Judge(self)
-        self._has_own_events = not all(map(is_builtin, term_functions(cfg.events)))
+        self._resetter = Resetter(self, self._judge, not all(map(is_builtin, term_functions(cfg.events))))
 
         self.event_manager = StepEventManager(cfg.events, self)
         self.command_manager = TargetCommandManager(cfg.commands, self)
@@ -194,8 +183,15 @@ class TaskEnv(ManagerBasedRLEnv):
         if self.cfg.rl_task is None:
             raise UserError("This task has no `rl_task` block, so it measures no outcome.")
 
+    def _listed_rows(self, env_ids: Any) -> Tensor:
+        selection = torch.as_tensor(env_ids, device=self.device).reshape(-1)
+        ids = selection.nonzero()[:, 0] if selection.dtype == torch.bool else selection.long()
+        if ((ids < 0) | (ids >= self.num_envs)).any():
+            raise UserError(f"env_ids must lie from 0 to {self.num_envs - 1}, not {ids.tolist()}.")
+        return ids
+
     def _checked(self, action: Any) -> Tensor:
-        if self._is_closed or not self._has_reset:
+        if self._is_closed or not self._resetter.has_reset:
             raise gym.error.ResetNeeded(
                 "The environment is closed." if self._is_closed else "Call reset() before step()."
             )
@@ -219,97 +215,3 @@ class TaskEnv(ManagerBasedRLEnv):
         touched = self.event_manager.run_due(self._judge.episodes.steps)
         for listener in self.listeners:
             listener.after_interval_events(touched)
-
-    def _continue_after(self, endings: Endings) -> Observations:
-        """Reset the ended rows, and observe."""
-        rows, fresh = endings.rows, self.reset_buf
-        self.extras["log"] = endings.log(has_success=self.cfg.rl_task is not None)
-        if self.sim.consume_reset_request():
-            # A viewer's reset button. Learners must see the boundary.
-            self.reset_time_outs |= ~fresh
-            rows, fresh = np.arange(self.num_envs), torch.ones_like(fresh)
-        if len(rows):
-            self.extras["log"] |= self._restart(to_device(rows, self.device), rows, fresh, None)
-        self.command_manager.compute(dt=self.step_dt)
-        for recorder in self.video_recorders:
-            recorder.step()
-        try:
-            return self._begin(rows, self._observe())
-        finally:
-            self._judge.fresh_rows = None
-
-    def _reset_rows(
-        self, env_ids: Tensor, seed: int | None, restore: Callable[[], None] | None
-    ) -> tuple[Observations, dict[str, Any]]:
-        if not self._has_reset and len(env_ids) < self.num_envs:
-            raise UserError("The first reset must be of all rows.")
-        if seed is not None:
-            self.seed(seed)
-        rows = env_ids.cpu().numpy()
-        with self.store.caching():
-            fresh = torch.zeros_like(self.reset_buf).index_fill_(0, env_ids, True)
-            if len(rows):
-                self._restart(env_ids, rows, fresh, restore)
-            self._judge.keep_cleared()
-            self.endings = None
-            self.targets.check(env_ids)
-            self.termination_manager.compute()
-            self.sim.forward()
-            # The other rows have not stepped, so they keep their observation, with its noise and history.
-            others = (~fresh).nonzero()[:, 0]
-            with self.observation_manager.unchanged(others):
-                observed = self._observe()
-            for group, values in observed.items() if len(others) else ():
-                values[others] = self.obs_buf[group][others]
-            observations = self._begin(rows, observed)
-        self._has_reset = True
-        self.extras = self._judge.info() | {"log": {}}
-        return observations, self.extras
-
-    def _restart(
-        self, env_ids: Any, rows: np.ndarray, mask: Tensor, restore: Callable[[], None] | None
-    ) -> dict[str, Any]:
-        """Begin new episodes. Returns the managers' logs."""
-        self.recorder_manager.record_pre_reset(env_ids)
-        self.curriculum_manager.compute(env_ids=env_ids)
-        self.store.io.reset_buffers(env_ids)
-        self.state.restore(env_ids)
-        self.event_manager.run("reset", env_ids)
-        log = self.command_manager.reset(env_ids)
-        if restore is not None:
-            restore()
-        for listener in self.listeners:
-            listener.after_reset_events(env_ids)
-        self.store.flush()
-        if self._has_own_events:
-            # A built-in event cannot store a bad target, and this check waits for the device.
-            self.targets.check(env_ids)
-        self.episode_length_buf.index_fill_(0, env_ids, 0)
-        self.episode_step.index_fill_(0, env_ids, 0)
-        self._judge.episodes.restart(rows)
-        self._judge.fresh_rows = mask
-        self.store.forget_derived()
-        for manager in (
-            self.observation_manager,
-            self.action_manager,
-            self.reward_manager,
-            self.curriculum_manager,
-            self.event_manager,
-            self.condition_manager,
-            self.recorder_manager,
-        ):
-            log |= manager.reset(env_ids)
-        self.recorder_manager.record_post_reset(env_ids)
-        return log
-
-    def _begin(self, rows: np.ndarray, observed: Observations) -> Observations:
-        """Keep the observation, in which ``rows`` start an episode, and return the caller's copy."""
-        self.obs_buf = observed
-        for listener in self.listeners if len(rows) else ():
-            listener.after_reset(rows)
-        return {group: values.clone() for group, values in observed.items()}
-
-    def _observe(self) -> Observations:
-        # An invalid row that does not end, or noise on it, must not reach the policy.
-        groups: Any = self.observation_manager.compute(update_history=True)
-        return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}

@@ -1,6 +1,6 @@
 """Decides each step's outcome and reward, and keeps the one result that everything reads."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +12,14 @@ from rltask.outcome.aggregate import Outcome, OutcomeRules
 from rltask.outcome.episodes import Endings, EpisodeCounter
 from rltask.outcome.faults import FaultLog
 from rltask.outcome.result import finite_rows
+
+
+class Verdict(NamedTuple):
+    reward: Tensor
+    done: Tensor
+    endings: Endings
+    bad_action_rows: np.ndarray
+    """Those whose action was not finite."""
 
 
 class Judge:
@@ -48,8 +56,8 @@ class Judge:
             raise UserError(f"Nothing measures '{name}'. {suggest(name, [*conditions, *metrics])}")
         return value
 
-    def measure(self, action: Tensor) -> tuple[Tensor, Endings, np.ndarray]:
-        """The reward, the ended episodes, and the rows whose action was not finite, for one copy to the host."""
+    def measure(self, action: Tensor) -> Verdict:
+        """All that the host needs to know of the step comes in one copy."""
         env = self._env
         physics = env.state.physics()
         sound = finite_rows(torch.cat(list(physics.values()), dim=1))
@@ -72,7 +80,7 @@ class Judge:
             terms = {f"reward '{name}'": measured[:, i] for i, name in enumerate(env.reward_manager.active_terms)}
             terms |= {f"observation '{name}'": value for name, value in entries.items()}
             self.faults.note(physics, outcome.conditions, terms)
-        return reward, self.episodes.collect(status[:-1]), np.flatnonzero(~status[-1])
+        return Verdict(reward, done, self.episodes.collect(status[:-1]), np.flatnonzero(~status[-1]))
 
     def info(self) -> dict[str, Any]:
         """The outcome's part of ``info``, which belongs to the caller."""

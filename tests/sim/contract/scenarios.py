@@ -4,7 +4,9 @@ import json
 import math
 
 import torch
+from sim.terms.workbench import BLOCK_MASS, CUBE_MASS, term, workbench
 from support import deployment, running
+from torch.utils._pytree import tree_leaves
 from unit.outcome.table import COLUMNS, TABLE
 
 from rltask.training.train import train
@@ -156,13 +158,36 @@ def check_partial_reset(env):
         assert torch.allclose(joint_positions(env)[odd], start, atol=0.01)
 
 
+def check_contacts_and_efforts(num_envs, device, **cfg_changes):
+    """Boxes rest on a static table and on a kinematic post, while a constant effort turns the wrist.
+
+    Returns the joint positions.
+    """
+    actions = {"wrist": term("JointEffortAction", joint_names=["wrist_3_joint"], scale=0.001)}
+    signals = {
+        "cube": term("object_on_top_of", entity_cfg="cube", other_cfg="table"),
+        "block": term("object_on_top_of", entity_cfg="block", other_cfg="post"),
+    }
+    data = workbench({"actions": actions}, {"signals": signals})
+    data["rigid_object"][1]["init_pos"] = [0.5, 0.5, 0.15]
+    with running(data, num_envs, device=device, **cfg_changes) as env:
+        for _ in range(10):
+            metrics = env.step(still(env) + 1)[4]["metrics"]
+        for name, mass in (("cube", CUBE_MASS), ("block", BLOCK_MASS)):
+            assert (metrics[f"signals.{name}.support"] / (9.81 * mass) - 1).abs().max() < 0.02
+        joints = env.state.joint_pos()
+        assert joints[:, 5].min() > 0.005
+        return joints
+
+
 def check_short_training(folder, num_envs, device):
     """Ten-step episodes, so that each update sees endings."""
     selection = select("RLTask-PushCube-v1", ["max_episode_steps=10"])
     result = train(
         selection, num_envs=num_envs, device=device, max_iterations=2, out=folder, workers=1, eval_episodes=8
     )
-    checkpoint = torch.load(result.run.latest_checkpoint(), map_location="cpu", weights_only=True)
+    checkpoint = torch.load(result.run.latest_checkpoint(), weights_only=True)
+    assert {leaf.device.type for leaf in tree_leaves(checkpoint) if torch.is_tensor(leaf)} == {"cpu"}
     assert all(weights.isfinite().all() for weights in checkpoint["actor_state_dict"].values())
     assert json.loads((folder / "run.json").read_text())["device"] == device
     summary = result.evaluation.summary()

@@ -1,4 +1,6 @@
-"""A step waits for the device once, to learn which rows ended, and has no loop over rows."""
+"""A step waits for the device once, to learn which rows ended, has no loop over rows, and none over pairs of terms."""
+
+import cProfile
 
 import pytest
 import torch
@@ -59,6 +61,26 @@ def test_a_step_waits_for_the_device_exactly_once(counts, make, step):
 @pytest.mark.parametrize("step", STEPS)
 def test_the_number_of_operations_does_not_grow_with_the_rows(counts, step):
     assert counts[reference, 2][step].operations == counts[reference, 24][step].operations
+
+
+def calls_in_a_step_that_resets(copies):
+    data = deployment(max_episode_steps=1)
+    for owner, key in ((data["rl_task"], "success"), (data["rl_task"], "failure"), (data["env"], "rewards")):
+        owner[key] = {f"{name}{copy}": term for name, term in owner[key].items() for copy in range(copies)}
+    for copy in range(copies):
+        data["env"]["events"][f"push{copy}"] = {"func": "push_rigid_object", "params": PUSH}
+        value = {"func": "outcome_value", "params": {"name": f"success.goal{copy}.distance"}}
+        data["env"]["observations"][f"distance{copy}"] = value
+    with running(data, 2) as env:
+        env.step(still(env))
+        with cProfile.Profile() as profile:
+            env.step(still(env))
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+def test_each_further_term_costs_the_same():
+    one, ten, hundred = map(calls_in_a_step_that_resets, (1, 10, 100))
+    assert (hundred - ten) / 90 == pytest.approx((ten - one) / 9, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,20 @@ def test_gym_make_needs_only_the_id_and_the_same_seed_gives_the_same_run():
     assert torch.equal(*runs)
 
 
+def test_the_last_observation_is_kept_on_request_and_asking_changes_nothing():
+    data = deployment(max_episode_steps=2)
+    noisy = {"func": "episode_progress", "history_length": 3, "noise": {"uniform": [0, 0.01]}}
+    data["env"] |= {"default_observations": [], "observations": {"progress": noisy}}
+    runs = []
+    for wanted in (False, True):
+        with running(data, 2, compute_final_obs=wanted) as env:
+            runs.append([env.step(still(env)) for _ in range(3)])
+    assert all(torch.equal(plain[0]["policy"], asked[0]["policy"]) for plain, asked in zip(*runs, strict=True))
+    assert ["final_obs" in step[4] for step in runs[1]] == [False, True, False]
+    assert torch.allclose(runs[1][1][4]["final_obs"]["policy"], torch.tensor([0, 0.5, 1]), atol=0.011)
+    assert runs[1][1][0]["policy"].max() < 0.011
+
+
 def test_without_rl_task_there_is_only_the_time_limit():
     data = deployment(max_episode_steps=3)
     del data["rl_task"], data["env"]["rewards"]["success"]

@@ -116,6 +116,17 @@ def test_a_partial_reset_leaves_nothing_behind_and_touches_no_other_row(env):
     scenarios.check_partial_reset(env)
 
 
+def test_reset_to_gives_each_row_its_own_line_of_the_state(env):
+    def lines(values):
+        return values[[1, 2]]
+
+    cubes, state = cube_position(env), tree_map_only(torch.Tensor, lines, env.scene.get_state(is_relative=True))
+    env.reset_to(state, [4, 0], is_relative=True)
+    assert torch.allclose(cube_position(env), cubes[[2, 1, 2, 3, 1, 5]], atol=1e-5)
+    with pytest.raises(UserError, match="from 0 to 5"):
+        env.reset_to(state, [4, 6])
+
+
 def test_a_reset_outside_inference_mode_follows_a_rollout_inside_it(env):
     with torch.inference_mode():
         inside = rollout(env, 0)
