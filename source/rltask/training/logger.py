@@ -4,98 +4,87 @@ import contextlib
 import io
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 import torch.distributed as dist
 from rsl_rl.utils.logger import Logger
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from torch import Tensor
 
 from rltask.outcome.episodes import Endings
+from rltask.training.ledger import EpisodeLedger, Tally
 from rltask.workflows.endings import EndingReader
 
 RATE_WINDOW = 500
 """The rate on display covers at least this many of the latest episodes."""
 
 
-@dataclass(frozen=True)
-class Tally:
-    """One update's episodes, over all workers. Shortened first episodes are left out."""
-
-    episodes: int
-    causes: dict[str, int]
-    recent_success_rate: float | None
-    stop_requested: bool
-
-
 class EpisodeLogger(Logger):
     """``after_update`` runs on every worker at the end of each update, with the same tally."""
 
-    reader: EndingReader
+    writer: Any
     after_update: Callable[[Tally], None]
+    first_update = 0
     stop_requested = False
+    """Of this worker. Each update ends by setting ``stop_agreed`` on all workers if any has it."""
+    stop_agreed = False
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.git_status_repos = []
-        self._steps: list[tuple[Tensor, Endings]] = []
-        self._returns = np.zeros(self.num_envs)
-        self._recent: deque[tuple[float, float]] = deque()
+    def __init__(self, env: Any, log_dir: str, settings: dict[str, Any], workers: int, rank: int) -> None:
+        super().__init__(log_dir, settings, env.cfg, env.num_envs, workers > 1, workers, rank, settings["device"])
+        self._reader, self._ledger = EndingReader(env), EpisodeLedger(env.num_envs, env.max_episode_length)
+        self._rewards: list[Tensor] = []
+        self._endings: list[Endings] = []
+        self._recent: deque[Tally] = deque()
+
+    @property
+    def recent_success_rate(self) -> float | None:
+        if not (self._recent and self._reader.has_success):
+            return None
+        return sum(tally.successes for tally in self._recent) / sum(tally.episodes for tally in self._recent)
+
+    def init_logging_writer(self) -> None:
+        super().init_logging_writer()
+        if self.writer is not None:
+            # TensorBoard then forgets what a killed training logged after its last checkpoint.
+            start = Event(session_log=SessionLog(status=SessionLog.START))
+            self.writer.file_writer.add_event(start, step=self.first_update)
 
     def process_env_step(self, rewards: Tensor, dones: Tensor, extras: dict, intrinsic_rewards: Any = None) -> None:
-        endings = self.reader.read(dones.bool(), extras.get("time_outs", dones < 0), extras)
-        self._steps.append((rewards.clone(), endings))
+        self._endings.append(self._reader.read(dones.bool(), extras.get("time_outs", dones < 0), extras))
+        self._rewards.append(rewards.clone())
         if self.writer is not None:
-            own = ("Endings/", "Metrics/success_rate") if self.reader.has_success else ("Endings/",)
+            own = ("Endings/", "Metrics/success_rate") if self._reader.has_success else ("Endings/",)
             self.ep_extras.append(
                 {key: value for key, value in extras.get("log", {}).items() if not key.startswith(own)}
             )
 
     def log(self, *args: Any, **kwargs: Any) -> None:
-        names = list(self._steps[0][1].cause_names)
-        stop, episodes, successes, total_return, total_steps, *causes = self._totals(len(names))
-        if episodes:
-            self.rewbuffer, self.lenbuffer = deque([total_return / episodes]), deque([total_steps / episodes])
-            rates = {f"Endings/{name}": count / episodes for name, count in zip(names, causes, strict=True)}
-            self.ep_extras.append(
-                rates | ({"Metrics/success_rate": successes / episodes} if self.reader.has_success else {})
-            )
-            self._recent.append((episodes, successes))
+        tally = self._tally()
+        if tally.episodes:
+            sums = {f"Endings/{name}": count for name, count in tally.causes.items()}
+            sums |= {"Train/mean_reward": tally.total_return, "Train/mean_episode_length": tally.total_steps}
+            sums |= {"Metrics/success_rate": tally.successes} if self._reader.has_success else {}
+            self.ep_extras.append({name: total / tally.episodes for name, total in sums.items()})
+            self._recent.append(tally)
+            while sum(recent.episodes for recent in self._recent) - self._recent[0].episodes >= RATE_WINDOW:
+                self._recent.popleft()
         # The stock logger also prints a table.
         with contextlib.redirect_stdout(io.StringIO()):
             super().log(*args, **kwargs)
         self.ep_extras.clear()
-        self.after_update(
-            Tally(int(episodes), dict(zip(names, map(int, causes), strict=True)), self._recent_rate(), stop > 0)
-        )
+        self.after_update(tally)
 
     def _store_code_state(self) -> list[str]:
         return []
 
-    def _totals(self, cause_count: int) -> list[float]:
-        totals = np.zeros(5 + cause_count)
-        totals[0] = self.stop_requested
-        rewards = torch.stack([reward for reward, _ in self._steps]).cpu().numpy()
-        for reward, (_, endings) in zip(rewards, self._steps, strict=True):
-            self._returns += reward
-            counted = endings.counted
-            totals[1:5] += [
-                part[counted].sum() for part in (counted, endings.accepted, self._returns[endings.rows], endings.steps)
-            ]
-            totals[5:] += np.bincount(endings.cause[counted], minlength=cause_count)
-            self._returns[endings.rows] = 0
-        self._steps.clear()
-        combined = torch.from_numpy(totals).to(self.device)
+    def _tally(self) -> Tally:
+        names = list(self._endings[0].cause_names)
+        sums = self._ledger.settle(torch.stack(self._rewards).cpu().numpy(), self._endings)
+        self._rewards, self._endings = [], []
+        combined = torch.tensor([self.stop_requested, *sums], dtype=torch.float64, device=self.device)
         if dist.is_initialized():
             dist.all_reduce(combined)
-        return combined.tolist()
-
-    def _recent_rate(self) -> float | None:
-        while sum(episodes for episodes, _ in list(self._recent)[1:]) >= RATE_WINDOW:
-            self._recent.popleft()
-        episodes = sum(episodes for episodes, _ in self._recent)
-        return (
-            sum(successes for _, successes in self._recent) / episodes if episodes and self.reader.has_success else None
-        )
+        stops, *totals = combined.tolist()
+        self.stop_agreed = stops > 0
+        return Tally.from_sums(totals, names)

@@ -11,10 +11,10 @@ from isaaclab_rl.rsl_rl.vecenv_wrapper import RslRlVecEnvWrapper
 from rsl_rl.runners import OnPolicyRunner
 
 from rltask.errors import UserError, suggest
-from rltask.training.logger import EpisodeLogger, Tally
+from rltask.training.ledger import Tally
+from rltask.training.logger import EpisodeLogger
 from rltask.training.tuning import tune_algorithm
-from rltask.workflows.endings import EndingReader
-from rltask.workflows.run_folder import save_checkpoint
+from rltask.workflows.run_folder import fitting_checkpoint, save_checkpoint
 from rltask.workflows.simulator import quiet
 
 
@@ -45,17 +45,16 @@ class Runner(OnPolicyRunner):
         _check_sizes(settings, list(env.obs_buf), env.num_envs)
         with quiet():
             super().__init__(wrapped, settings, str(log_dir), settings["device"])
-        workers, rank = self.gpu_world_size, self.gpu_global_rank
-        self.per_update = settings["num_steps_per_env"] * env.num_envs * workers
-        self.logger = EpisodeLogger(
-            str(log_dir), settings, env.cfg, env.num_envs, workers > 1, workers, rank, self.device
-        )  # pyright: ignore[reportIncompatibleVariableOverride]
+        self.per_update = settings["num_steps_per_env"] * env.num_envs * self.gpu_world_size
         tune_algorithm(self.alg)
         if checkpoint:
-            self.alg.load(checkpoint, None, strict=True)
+            with fitting_checkpoint():
+                self.alg.load(checkpoint, None, strict=True)
+        if self.gpu_world_size > 1:
+            self.alg.broadcast_parameters()
         if settings["init_at_random_ep_len"]:
             env.episode_length_buf.random_(int(env.max_episode_length))
-        self.logger.reader = EndingReader(env)
+        self.logger = EpisodeLogger(env, str(log_dir), settings, self.gpu_world_size, self.gpu_global_rank)  # pyright: ignore[reportIncompatibleVariableOverride]
 
     def train(self, updates: int, after_update: Callable[[Tally], None] = lambda _: None) -> None:
         def count(tally: Tally) -> None:
@@ -66,7 +65,7 @@ class Runner(OnPolicyRunner):
 
         self._follow_gamma_change()
         self.logger.after_update = count
-        self.current_learning_iteration = self.updates_done
+        self.current_learning_iteration = self.logger.first_update = self.updates_done
         try:
             self.learn(updates)
         finally:
@@ -78,6 +77,8 @@ class Runner(OnPolicyRunner):
             self.save(str(Path(str(self.logger.log_dir), f"model_{self.updates_done - 1}.pt")))
 
     def save(self, path: str, infos: dict | None = None) -> None:
+        # A resumed training does not log these updates again.
+        self.logger.writer.flush()
         infos = {
             "transitions": self.transitions,
             "control_steps": self._task_env.common_step_counter,
@@ -98,11 +99,12 @@ class Runner(OnPolicyRunner):
 
     def _configure_multi_gpu(self) -> None:
         """The stock method starts NCCL itself, and refuses a CPU."""
-        self.is_distributed = dist.is_initialized()
-        self.gpu_world_size = dist.get_world_size() if self.is_distributed else 1
-        self.gpu_global_rank = dist.get_rank() if self.is_distributed else 0
+        joined = dist.is_initialized()
+        self.gpu_world_size, self.gpu_global_rank = (dist.get_world_size(), dist.get_rank()) if joined else (1, 0)
         ranks = {"global_rank": self.gpu_global_rank, "world_size": self.gpu_world_size}
-        self.cfg["multi_gpu"] = ranks if self.is_distributed else None
+        self.cfg["multi_gpu"] = ranks if joined else None
+        # With this, `learn` would only broadcast the weights again, and announce it on standard output.
+        self.is_distributed = False
 
 
 def _check_sizes(settings: dict[str, Any], groups: list[str], num_envs: int) -> None:

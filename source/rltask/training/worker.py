@@ -1,11 +1,8 @@
 """One process's part in a training."""
 
 import contextlib
-import io
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,22 +13,18 @@ import torch.distributed as dist
 from rltask.assembly.runner import runner_settings
 from rltask.declaration.agent import Agent
 from rltask.errors import UserError
+from rltask.mdp.user_modules import user_modules
 from rltask.simulation import machine
 from rltask.tasks import registry
+from rltask.training.ledger import Tally
 from rltask.training.progress import TrainingProgress
+from rltask.training.stopping import Interrupted, InvalidStreak, on_stop_signals
 from rltask.training.tuning import keep_freed_memory
 from rltask.workflows.run_folder import load_checkpoint
 from rltask.workflows.simulator import open_env, quiet
 
 SEED_STRIDE = 100_003
 """Separates the workers' seeds, so that runs with neighbouring seeds share no random stream."""
-INVALID_SHARE = 0.25
-INVALID_EPISODES = 20
-INVALID_UPDATES = 3
-
-
-class Interrupted(KeyboardInterrupt):
-    """A signal stopped the training, and its checkpoint is saved."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +57,8 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
     rank, workers = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
     torch.set_num_threads(machine.own_cores())
     keep_freed_memory()
+    # They may register the task, and a worker that was spawned rather than forked has not yet imported them.
+    user_modules()
     task = registry.find(plan.task) if isinstance(plan.task, str) else registry.read_task(plan.task)
     checkpoint = load_checkpoint(plan.checkpoint) if plan.checkpoint else None
     # A resumed run must not meet the first episodes again.
@@ -77,43 +72,26 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
 
 
 def work(plan: Plan, device: str) -> None:
+    """Workers agree to stop at the end of an update, so that the checkpoint is of one whole state."""
     with open_runner(plan, device) as runner:
-        total, invalid_updates = plan.agent.max_iterations, 0
+        total, log, streak = plan.agent.max_iterations, runner.logger, InvalidStreak()
+        progress = TrainingProgress(runner.updates_done, total, visible=runner.gpu_global_rank == 0)
 
-        def after_update(tally: Any) -> None:
-            nonlocal invalid_updates
-            progress.update(runner.updates_done, runner.transitions, runner.per_update, tally.recent_success_rate)
-            invalid = tally.causes.get("invalid", 0)
-            if tally.episodes:
-                is_bad = invalid > INVALID_SHARE * tally.episodes
-                invalid_updates = invalid_updates + 1 if is_bad else 0
-                invalid_counts.append(invalid)
-            if tally.stop_requested and runner.updates_done < total:
+        def after_update(tally: Tally) -> None:
+            progress.update(runner.updates_done, runner.transitions, runner.per_update, log.recent_success_rate)
+            streak.add(tally)
+            if log.stop_agreed:
                 runner.save_now()
                 raise Interrupted
-            if invalid_updates >= INVALID_UPDATES and sum(invalid_counts[-invalid_updates:]) >= INVALID_EPISODES:
+            if streak.is_too_long:
                 runner.save_now()
                 sources = ", ".join(f"the {name}" for name, _ in runner.env.unwrapped.faults.counts.most_common(3))
                 raise UserError(
-                    f"Training stopped: {invalid} of the last {tally.episodes} episodes ended as invalid. "
+                    f"Training stopped: {streak.invalid} of the last {streak.episodes} episodes ended as invalid. "
                     f"The cause is {sources or 'in another worker'}."
                 )
 
-        invalid_counts: list[int] = []
-        progress = TrainingProgress(runner.updates_done, total, visible=runner.gpu_global_rank == 0)
-        # rsl_rl announces each worker on standard output.
-        announcements = contextlib.redirect_stdout(io.StringIO()) if runner.is_distributed else contextlib.nullcontext()
-        with _on_signals(lambda: setattr(runner.logger, "stop_requested", True)), progress, announcements:
+        with on_stop_signals(lambda: setattr(log, "stop_requested", True)), progress:
             runner.train(total - runner.updates_done, after_update)
-
-
-@contextlib.contextmanager
-def _on_signals(handle: Callable[[], None]) -> Iterator[None]:
-    """Workers agree to stop at the end of an update, so that the checkpoint is of one whole state."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    previous = {number: signal.signal(number, lambda *_: handle()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        if log.stop_requested:
+            raise Interrupted

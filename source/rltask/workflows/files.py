@@ -10,10 +10,14 @@ from typing import Any
 from ruamel.yaml import YAML
 
 
+def partial_path(path: Path) -> Path:
+    return path.with_name(f".{path.stem}.partial{path.suffix}")
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path to write, which takes the place of ``path`` once the block has finished."""
-    partial = path.with_name(f".{path.stem}.partial{path.suffix}")
+    partial = partial_path(path)
     try:
         yield partial
         with partial.open("rb") as file:

@@ -10,7 +10,7 @@ from torch import Tensor
 from rltask.assembly.runner import runner_settings
 from rltask.declaration.agent import Agent
 from rltask.errors import UserError
-from rltask.workflows.run_folder import load_checkpoint
+from rltask.workflows.run_folder import fitting_checkpoint, load_checkpoint
 from rltask.workflows.selection import Selection
 
 Baseline = Literal["zero", "random"]
@@ -57,7 +57,7 @@ def make_policy(selection: Selection, baseline: Baseline | None, env: Any, obser
         selection.checkpoint.name,
         lambda observations: actor(observations).clamp(-limit, limit),
         actor.reset,
-        (checkpoint["infos"] or {}).get("transitions", 0),
+        checkpoint["infos"].get("transitions", 0),
     )
 
 
@@ -70,9 +70,6 @@ def build_actor(agent: Agent, checkpoint: dict[str, Any], observations: Observat
     # Building a network draws random weights, which must not shift the episodes that follow.
     with torch.random.fork_rng(devices=[]):
         actor = kind(observations, settings["obs_groups"], "actor", actions, **settings["actor"])
-    try:
+    with fitting_checkpoint():
         actor.load_state_dict(checkpoint["actor_state_dict"])
-    except (RuntimeError, TypeError) as error:
-        detail = str(error).splitlines()[-1].strip()
-        raise UserError(f"The checkpoint does not fit this task's observations, actions or network: {detail}") from None
     return actor.eval()

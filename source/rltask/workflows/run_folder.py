@@ -1,10 +1,13 @@
 """The folder that a training writes: settings, checkpoints and logs."""
 
+import contextlib
+import fcntl
 import io
 import itertools
+import os
 import pickle
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -18,7 +21,7 @@ from rltask.declaration.documents import read_document
 from rltask.errors import UserError
 from rltask.tasks import registry
 from rltask.tasks.task import DeclaredTask, Task, require_user_terms
-from rltask.workflows.files import to_yaml, write_atomically
+from rltask.workflows.files import partial_path, to_yaml, write_atomically
 
 FORMAT_VERSION = 1
 PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
@@ -42,6 +45,8 @@ class RunInfo(BaseModel):
 
 @dataclass(frozen=True)
 class RunFolder:
+    """``run.json`` comes first, empty, to claim the folder, and is filled once the other settings are whole."""
+
     path: Path
 
     @classmethod
@@ -53,20 +58,36 @@ class RunFolder:
             for attempt in itertools.count(1):
                 try:
                     (path := parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")).mkdir()
-                    return cls(path)
+                    break
                 except FileExistsError:
                     continue
         assert path is not None
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UserError(f"{path} is not an empty folder. Choose another --out, or continue a run with --resume.")
+        run = cls(path)
+        if path.exists() and not run._is_only_claimed() and (not path.is_dir() or any(path.iterdir())):
+            raise run._taken()
         path.mkdir(parents=True, exist_ok=True)
-        return cls(path)
+        (path / "run.json").open("a").close()
+        return run
 
     @staticmethod
     def is_run(path: Path) -> bool:
         return (path / "run.json").is_file()
 
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Two trainings in one folder would overwrite each other's checkpoints."""
+        with (self.path / "run.json").open("r+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(f"Another training is still writing to {self.path}.") from None
+            for unfinished in self.path.glob(partial_path(Path("model_*.pt")).name):
+                unfinished.unlink()
+            yield
+
     def write_settings(self, task: Task, agent: Agent, num_envs: int, workers: int, device: str) -> None:
+        if not self._is_only_claimed():
+            raise self._taken()
         declared = task if isinstance(task, DeclaredTask) else None
         if declared:
             write_atomically(self.path / "deployment.yaml", to_yaml(declared.deployment.resolved()))
@@ -81,7 +102,10 @@ class RunFolder:
             device=device,
             versions={package: version(package) for package in PACKAGES},
         )
-        write_atomically(self.path / "run.json", info.model_dump_json(indent=2) + "\n")
+        # In place, since the lock is on this file. It is one small write, which a kill cannot split.
+        with (self.path / "run.json").open("r+b", buffering=0) as file:
+            file.write(info.model_dump_json(indent=2).encode() + b"\n")
+            os.fsync(file.fileno())
 
     def write_agent(self, task: Task, agent: Agent) -> None:
         agent = agent.model_copy(
@@ -92,7 +116,7 @@ class RunFolder:
     def clear_if_untrained(self) -> None:
         """After a start that failed, so that the same folder can be used again."""
         if self.latest_checkpoint() is None:
-            for pattern in ("run.json", "agent.yaml", "deployment.yaml", "events.out.tfevents.*"):
+            for pattern in ("events.out.tfevents.*", "agent.yaml", "deployment.yaml", "run.json"):
                 for file in self.path.glob(pattern):
                     file.unlink()
 
@@ -100,6 +124,8 @@ class RunFolder:
     def info(self) -> RunInfo:
         if not self.is_run(self.path):
             raise UserError(f"{self.path} is not a run folder: it has no run.json.")
+        if self._is_only_claimed():
+            raise UserError(f"The training in {self.path} has not begun. If it was stopped, repeat its command.")
         document = read_document(self.path / "run.json")
         if document.get("format_version") != FORMAT_VERSION:
             found = document.get("format_version")
@@ -129,12 +155,20 @@ class RunFolder:
         }
         return numbered[max(numbered)] if numbered else None
 
+    def _is_only_claimed(self) -> bool:
+        return self.is_run(self.path) and not (self.path / "run.json").stat().st_size and not self.latest_checkpoint()
+
+    def _taken(self) -> UserError:
+        return UserError(f"{self.path} is not an empty folder. Choose another --out, or continue a run with --resume.")
+
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
+    """With every tensor on the CPU, since Isaac Lab's play script loads each onto the device that it was saved from."""
     import torch
+    from torch.utils._pytree import tree_map_only
 
     # In memory first: torch reports a full disk as an obscure error of its zip writer.
-    torch.save(content, buffer := io.BytesIO())
+    torch.save(tree_map_only(torch.Tensor, torch.Tensor.cpu, content), buffer := io.BytesIO())
     write_atomically(path, buffer.getvalue())
 
 
@@ -146,6 +180,17 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         content = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
         raise UserError(f"{path} is damaged, or holds more than tensors and plain data. It was not loaded.") from None
-    if not isinstance(content, dict) or not {"actor_state_dict", "iter", "infos"} <= content.keys():
-        raise UserError(f"{path} is not a checkpoint of rsl_rl's PPO.")
-    return content
+    match content:
+        case {"actor_state_dict": dict(), "iter": int(), "infos": dict() | None as infos}:
+            return {**content, "infos": infos or {}}
+    raise UserError(f"{path} is not a checkpoint of rsl_rl's PPO.")
+
+
+@contextlib.contextmanager
+def fitting_checkpoint() -> Iterator[None]:
+    """The block in which a checkpoint's weights go into a network."""
+    try:
+        yield
+    except (RuntimeError, TypeError, KeyError, ValueError) as error:
+        detail = str(error).splitlines()[-1].strip()
+        raise UserError(f"The checkpoint does not fit this task's observations, actions or network: {detail}") from None

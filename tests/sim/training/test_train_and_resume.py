@@ -8,6 +8,7 @@ import signal
 
 import pytest
 import torch
+from sim.training.runs import scalars
 from support import deployment
 
 import rltask
@@ -31,12 +32,6 @@ def run(tmp_path_factory):
 @pytest.fixture
 def copy_of_run(run, tmp_path):
     return shutil.copytree(run.path, tmp_path / "copy")
-
-
-def scalars(folder, tag):
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    return {event.step: event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)}
 
 
 def test_the_run_folder_holds_the_resolved_task_and_settings(run):
@@ -84,7 +79,37 @@ def test_resume_continues_to_the_total_with_optimiser_rate_normaliser_and_curric
         final["optimizer_state_dict"]["state"][0]["step"]
         == 4 * algorithm.num_learning_epochs * algorithm.num_mini_batches
     )
-    assert scalars(copy_of_run, "Curriculum/bonus")[2] > 16 / 80
+    assert dict(scalars(copy_of_run, "Curriculum/bonus"))[2] > 16 / 80
+
+
+def test_a_resume_replaces_what_a_killed_training_left_after_its_checkpoint(copy_of_run):
+    (copy_of_run / "model_1.pt").rename(copy_of_run / ".model_7.partial.pt")
+    resume(copy_of_run, max_iterations=3, eval_episodes=0)
+    assert [step for step, _ in scalars(copy_of_run, "Loss/value")] == [0, 1, 2]
+    assert not list(copy_of_run.glob(".*"))
+
+
+def test_a_checkpoint_from_a_gpu_resumes_and_evaluates_on_a_cpu(copy_of_run, monkeypatch):
+    path, info = copy_of_run / "model_1.pt", copy_of_run / "run.json"
+    with monkeypatch.context() as patch:
+        # This tag is all that tells a GPU's file from a CPU's.
+        patch.setattr(torch.serialization, "location_tag", lambda _: "cuda:63")
+        torch.save(load_checkpoint(path), path)
+    with pytest.raises(RuntimeError, match="CUDA"):
+        torch.load(path)
+    info.write_text(info.read_text().replace('"cpu"', '"cuda:63"'))
+    result = resume(copy_of_run, device="cpu", max_iterations=3, eval_episodes=2)
+    assert result.evaluation.train_transitions == 3 * 8 * 8
+
+
+def test_a_resume_refuses_a_total_that_is_past_and_a_network_that_does_not_fit(copy_of_run):
+    with pytest.raises(UserError, match="already has 2 updates"):
+        resume(copy_of_run, max_iterations=1)
+    assert select(copy_of_run).agent.max_iterations == 2
+    agent = copy_of_run / "agent.yaml"
+    agent.write_text(agent.read_text().replace("obs_normalization: true", "obs_normalization: false"))
+    with pytest.raises(UserError, match="does not fit"):
+        resume(copy_of_run, max_iterations=3)
 
 
 def test_resuming_a_finished_run_only_evaluates(copy_of_run):
@@ -139,6 +164,42 @@ def test_training_stops_and_names_a_term_that_keeps_giving_nan(tmp_path, monkeyp
     monkeypatch.delenv("RLTASK_TERMS")
     with pytest.raises(UserError, match=r"not loaded: broken.*--terms"):
         select(tmp_path / "run")
+
+
+def train_with_reward(source, tmp_path, monkeypatch, **options):
+    (tmp_path / "terms.py").write_text(source)
+    monkeypatch.setenv("RLTASK_TERMS", str(tmp_path / "terms.py"))
+    selection = select("RLTask-PushCube-v1", [*SHORT[:2], "env.rewards.own={func: own}"])
+    return train(selection, out=tmp_path / "run", **SMALL | options)
+
+
+def test_a_row_that_is_nan_now_and_then_is_counted_and_training_goes_on(tmp_path, monkeypatch, caplog):
+    source = """
+import torch
+def own(env):
+    return torch.where((env.row_ids(None) == 0) & (env.episode_step == 5), torch.nan, 0.0)
+"""
+    run = train_with_reward(source, tmp_path, monkeypatch, max_iterations=5).run
+    weights = load_checkpoint(run.path / "model_4.pt")["actor_state_dict"]
+    assert all(values.isfinite().all() for values in weights.values())
+    assert 0 < scalars(run.path, "Endings/invalid")[-1][1] < 0.25
+    assert sum("reward 'own'" in message for message in caplog.messages) == 1
+
+
+@pytest.mark.parametrize("total", [2, 9])
+def test_ctrl_c_saves_the_update_in_progress_and_skips_the_evaluation(tmp_path, monkeypatch, total):
+    source = """
+import signal
+def own(env):
+    if env.common_step_counter == 11:
+        signal.raise_signal(signal.SIGINT)
+    return env.episode_step * 0.0
+"""
+    with pytest.raises(KeyboardInterrupt) as raised:
+        train_with_reward(source, tmp_path, monkeypatch, max_iterations=total, eval_episodes=2)
+    assert "model_1.pt is saved" in raised.value.__notes__[0]
+    assert load_checkpoint(tmp_path / "run" / "model_1.pt")["infos"]["control_steps"] == 16
+    assert not (tmp_path / "run" / "evaluation.json").exists()
 
 
 def test_the_python_baseline_trains_and_evaluates_through_the_same_call(tmp_path):

@@ -4,12 +4,10 @@ import json
 import os
 import signal
 import socket
-import subprocess
-import sys
-import time
 
 import psutil
 import pytest
+from sim.training.runs import kill_and_await_children, scalars, start, wait_until
 from support import command, deployment
 
 from rltask.workflows.run_folder import RunFolder, load_checkpoint
@@ -38,9 +36,7 @@ def training(tmp_path):
 
 
 def assert_combined_over_workers(folder, updates):
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    rates = [event.value for event in EventAccumulator(str(folder)).Reload().Scalars("Metrics/success_rate")]
+    rates = [rate for _, rate in scalars(folder, "Metrics/success_rate")]
     # Per row and update, the one worker ends 4 successes and the other 2 time-outs.
     assert rates == pytest.approx([4 / 6] * updates)
     checkpoint = load_checkpoint(RunFolder(folder).latest_checkpoint())
@@ -48,23 +44,11 @@ def assert_combined_over_workers(folder, updates):
     assert checkpoint["infos"]["transitions"] == updates * STEPS * ROWS
 
 
-def start(*arguments):
-    return subprocess.Popen(
-        [sys.executable, "-m", *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-
-
-def wait_for(path, process):
-    while not path.exists():
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.1)
-
-
-def test_a_dead_worker_stops_the_rest_and_a_signal_saves_and_the_run_resumes(training, tmp_path):
+def test_the_run_resumes_after_a_dead_worker_and_a_dead_parent_and_a_signal_saves(training, tmp_path):
     folder, terms = tmp_path / "run", ["--terms", str(tmp_path / "terms.py")]
     process = start("rltask", *training, "--workers", "2", "--max_iterations", "100000")
     try:
-        wait_for(folder / "model_1.pt", process)
+        wait_until((folder / "model_1.pt").exists, process)
         workers = psutil.Process(process.pid).children()
         sockets = [link for member in (psutil.Process(process.pid), *workers) for link in member.net_connections()]
         assert {link.laddr.ip for link in sockets if link.status == "LISTEN"} == {"127.0.0.1"}
@@ -77,12 +61,23 @@ def test_a_dead_worker_stops_the_rest_and_a_signal_saves_and_the_run_resumes(tra
     assert "Worker 1 was killed by SIGKILL" in output and "--resume" in output and "Traceback" not in output
     assert not any(worker.is_running() for worker in workers)
 
-    reached = load_checkpoint(RunFolder(folder).latest_checkpoint())["iter"]
-    process = start("rltask", "train", "--resume", str(folder), "--workers", "2", *terms)
+    def resumed():
+        """Under nohup, once it has saved again."""
+        reached = RunFolder(folder).latest_checkpoint()
+        process = start("rltask", "train", "--resume", folder, "--workers", 2, *terms, prefix=["nohup"])
+        wait_until(lambda: RunFolder(folder).latest_checkpoint() != reached, process)
+        return process
+
+    assert len(kill_and_await_children(resumed())) >= 2
+
+    process = resumed()
     try:
-        wait_for(folder / f"model_{reached + 1}.pt", process)
+        process.send_signal(signal.SIGHUP)
+        reached = load_checkpoint(RunFolder(folder).latest_checkpoint())["iter"]
+        wait_until((folder / f"model_{reached + 5}.pt").exists, process)
         process.send_signal(signal.SIGTERM)
-        output = process.communicate(timeout=60)[0]
+        # After 30 seconds, torchrun kills workers that have not left.
+        output = process.communicate(timeout=25)[0]
     finally:
         process.kill()
     last = RunFolder(folder).latest_checkpoint()

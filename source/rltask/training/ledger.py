@@ -1,0 +1,62 @@
+"""Counts a training's episodes without favouring the quick ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltask.outcome.episodes import Endings
+
+SUMS = 4
+"""Episodes, successes, return and steps. One count for each cause follows them."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over some episodes."""
+
+    episodes: int
+    successes: int
+    total_return: float
+    total_steps: int
+    causes: dict[str, int]
+
+    @classmethod
+    def from_sums(cls, sums: list[float], cause_names: list[str]) -> "Tally":
+        episodes, successes, total_return, total_steps, *causes = sums
+        counts = dict(zip(cause_names, map(int, causes), strict=True))
+        return cls(int(episodes), int(successes), total_return, int(total_steps), counts)
+
+
+class EpisodeLedger:
+    """Holds an episode back until all that began with it have ended.
+
+    Among the episodes that merely end in an update, the quick ones are too many whenever the rows are not evenly
+    spread, and just after a start they are the only ones.
+    """
+
+    def __init__(self, num_envs: int, max_episode_steps: int) -> None:
+        self._limit = max_episode_steps
+        self._now = self._settled = 0
+        self._began = np.zeros(num_envs, dtype=np.int64)
+        self._returns = np.zeros(num_envs)
+        self._held: np.ndarray | None = None
+        """One line of sums for each step from ``_settled`` on, over the ended episodes that began there."""
+
+    def settle(self, rewards: np.ndarray, endings: list[Endings]) -> np.ndarray:
+        """Takes the steps of one update. Returns the sums over the episodes that need be held no longer."""
+        steps, causes = len(endings), len(endings[0].cause_names)
+        held = np.zeros((steps + 1, SUMS + causes)) if self._held is None else np.pad(self._held, ((0, steps), (0, 0)))
+        for reward, ended in zip(rewards, endings, strict=True):
+            self._now += 1
+            self._returns += reward
+            rows, counted = ended.rows, ended.counted
+            lines = [counted, ended.accepted, self._returns[rows], ended.steps, np.eye(causes)[ended.cause]]
+            # A task in Python may let an episode outlive its limit.
+            places = (self._began[rows] - self._settled).clip(min=0)
+            np.add.at(held, places[counted], np.column_stack(lines)[counted])
+            self._returns[rows], self._began[rows] = 0, self._now
+        # All have ended that began a whole time limit ago, or in an update before that of the oldest running one.
+        horizon = max(self._now - self._limit + 1, self._began.min() // steps * steps)
+        count = horizon - self._settled
+        self._held, self._settled = held[count:], horizon
+        return held[:count].sum(axis=0)
