@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from ruamel.yaml import YAML
 
-from rltask.assets.builtin import GRIPPER
+from rltask.authoring.copier import Copier, round_trip_yaml
 from rltask.authoring.schema import json_schema
 from rltask.declaration.documents import read_document
 from rltask.declaration.fields import Identifier, explain
 from rltask.errors import UserError
-from rltask.tasks import registry
+from rltask.tasks import gym_ids, registry
 from rltask.tasks.task import SUFFIXES, DeclaredTask
 from rltask.workflows.selection import select
 
@@ -37,7 +36,7 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
     if not isinstance(task := selection.task, DeclaredTask) or task.file is None:
         raise UserError(f"{source} has no deployment file to copy. See `rltask list`.")
 
-    copier = _Copier()
+    copier = Copier()
     copier.copy(task.file, DEPLOYMENT)["id"] = task_id
     agent = selection.agent.model_dump(exclude_defaults=True) | selection.agent.model_dump(
         include=set(AGENT_KEYS), exclude_none=True
@@ -69,55 +68,15 @@ def _checked_id(task_id: str) -> str:
         raise UserError(f"The id {explain(error.errors()[0], ())} Choose one with --id.") from None
     if task_id in registry.ids():
         raise UserError(f"The id '{task_id}' is taken. Choose another with --id.")
+    try:
+        gym_ids.require_free(task_id)
+    except UserError as error:
+        raise UserError(f"{error} Use --id.") from None
     return task_id
 
 
-def _yaml() -> YAML:
-    yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 4096, True
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    return yaml
-
-
 def _with_hint(path: Path, document: Any) -> str:
-    _yaml().dump(document, text := io.StringIO())
+    round_trip_yaml().dump(document, text := io.StringIO())
     # The opening comment describes the source, and may name its schema.
     body = re.sub(r"\A(#.*\n|\n)+", "", text.getvalue())
     return f"# yaml-language-server: $schema={os.path.relpath(SCHEMA, path.parent)}\n{body}"
-
-
-class _Copier:
-    """Gathers a file with its comments, its components, and the shipped models that it names."""
-
-    def __init__(self) -> None:
-        self.documents: dict[Path, Any] = {}
-        self.assets: dict[Path, Path] = {}
-        self._anchored: set[int] = set()
-
-    def copy(self, source: Path, target: Path) -> Any:
-        document = self.documents[target] = _yaml().load(source)
-        self._relink(document, source.parent, target.parent)
-        return document
-
-    def _relink(self, node: Any, old: Path, new: Path) -> None:
-        # An alias is the same object again, and its paths must be rewritten once.
-        if not isinstance(node, dict | list) or id(node) in self._anchored:
-            return
-        self._anchored.add(id(node))
-        for key, value in list(getattr(node, "non_merged_items", lambda: enumerate(node))()):
-            if key not in ("component", "fpath", "urdf_path") or not isinstance(value, str) or value == GRIPPER:
-                self._relink(value, old, new)
-                continue
-            file = (old / value).resolve()
-            if key == "component":
-                self.copy(file, target := self._unused(Path("components", file.name)))
-            elif file.is_relative_to(registry.CONFIG.resolve()):
-                self.assets[target := self._unused(Path("assets", file.name))] = file
-            else:
-                # A user's model may name meshes beside it, so it stays where it is.
-                node[key] = str(file)
-                continue
-            node[key] = os.path.relpath(target, new)
-
-    def _unused(self, path: Path) -> Path:
-        return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents | self.assets else path

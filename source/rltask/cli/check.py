@@ -18,7 +18,9 @@ from rltask.cli.options import (
 )
 from rltask.cli.trial_report import print_trial
 from rltask.declaration.deployment import TERM_SECTIONS, Deployment
-from rltask.errors import UserError
+from rltask.declaration.documents import locate, read_document
+from rltask.errors import DeclarationError, UserError
+from rltask.tasks import gym_ids
 from rltask.tasks.task import DeclaredTask
 from rltask.workflows.selection import select
 
@@ -48,6 +50,7 @@ def check(
             raise UserError(f"{selected.id} is written in Python, and --sim is for declared tasks. Use `rltask eval`.")
         message = f"{selected.id} is written in Python, so it has no file to check."
         return print_json({"task": selected.id, "valid": None}) if as_json else console.print(message)
+    _check_id(selected)
     summary = _summary(selected.deployment)
     if not as_json:
         _print_summary(summary)
@@ -59,6 +62,16 @@ def check(
     if as_json:
         return print_json(summary)
     return print_trial(summary["trial"]) if sim else None
+
+
+def _check_id(task: DeclaredTask) -> None:
+    try:
+        with reserved_output():
+            gym_ids.require_free(task.id)
+    except UserError as error:
+        if task.file is None or (document := read_document(task.file)).get("id") != task.id:
+            raise
+        raise DeclarationError([locate(document, ["id"], str(error))]) from None
 
 
 def _summary(deployment: Deployment) -> dict[str, Any]:

@@ -1,24 +1,11 @@
 """Pose and physical attributes of things in the scene."""
 
-from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from rltask.declaration.documents import is_file
 from rltask.declaration.fields import Fraction, Model, Name, NonNegative, Number, Positive, Vector3
 from rltask.declaration.scope import PhysxOnly
-
-
-def existing_file(*suffixes: str) -> AfterValidator:
-    def check(path: str) -> str:
-        if Path(path).suffix.lower() not in suffixes:
-            raise ValueError(f"'{Path(path).name}' is not one of {', '.join(suffixes)}.")
-        if not is_file(path):
-            raise ValueError(f"there is no file '{path}'. A path is relative to the file that names it.")
-        return path
-
-    return AfterValidator(check)
 
 
 class Placed(Model):

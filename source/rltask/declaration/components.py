@@ -1,11 +1,10 @@
 """Merges a deployment's environment and embodiment components into it."""
 
-import os
 from collections.abc import Iterable
-from typing import Any
 
 from rltask.declaration.deployment import RUN_TIME_KEYS, TERM_SECTIONS
 from rltask.declaration.documents import Items, Table, is_file, read_document
+from rltask.declaration.paths import no_such_file
 from rltask.declaration.scene import Scene
 from rltask.errors import DeclarationError, Problem, suggest
 
@@ -53,8 +52,7 @@ class ComponentMerger:
         place = reference.places["component"]
         path = place.folder / reference["component"]
         if not is_file(path):
-            message = f"there is no file '{path}'. A path is relative to the file that names it."
-            raise DeclarationError([place.problem(f"{kind}.component", message)])
+            raise DeclarationError([place.problem(f"{kind}.component", no_such_file(path))])
         component = read_document(path.resolve())
         self.files.append(component.place.file)
         if inner := next((key for key in COMPONENT_KEYS if key in component), None):
@@ -64,7 +62,9 @@ class ComponentMerger:
             message = f"{path} is an {other} component. Name it under `{other}`."
             raise DeclarationError([place.problem(f"{kind}.component", message)])
         self._keep_only(component, COMPONENT_KEYS[kind], "")
-        component.pop(f"{kind}_id", None)
+        if isinstance(component.pop(label := f"{kind}_id", None), Table | Items):
+            message = "expected a name. What is indented below this key would be lost."
+            self.problems.append(component.places[label].problem(label, message))
         simulation = self._take_table(component, "simulation")
         if kind == "environment":
             self._keep_only(simulation, SCENE_KEYS, "simulation.")
@@ -107,14 +107,3 @@ class ComponentMerger:
                 message = f"{other.file}:{other.line} sets this key too. A key has one owner: remove it from one file."
                 self.problems.append(owner.places[key].problem(".".join((*path, str(key))), message))
         owner.update(own)
-
-
-def anchor_paths(node: Any, keep: str) -> None:
-    """Make each file path absolute, from the file that names it. ``keep`` is a name that only looks like a path."""
-    if isinstance(node, Table):
-        for key in node.keys() & {"fpath", "urdf_path"}:
-            if isinstance(node[key], str) and node[key] != keep and "\0" not in node[key]:
-                node[key] = os.path.realpath(node.places[key].folder / node[key])
-    if isinstance(node, Table | Items):
-        for child in node.values() if isinstance(node, Table) else node:
-            anchor_paths(child, keep)

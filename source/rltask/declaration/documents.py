@@ -1,35 +1,19 @@
 """Reads YAML or JSON into plain data that remembers the file and line of every key."""
 
 import os
-import re
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.composer import Composer, ComposerError, MaxDepthExceededError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.reader import ReaderError
 
+from rltask.declaration.syntax import MAX_BYTES, MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, NotYamlError, compose
 from rltask.errors import DeclarationError, Problem
 
-MAX_BYTES = 256_000
-MAX_DEPTH = 64
-MAX_VALUES = 10_000
-"""Keys and values, with aliases expanded. The parser must reach this many within a second."""
 MAX_NUMBER_LENGTH = 100
 
 _TAG = "tag:yaml.org,2002:"
-_TOO_DEEP = f"the data is nested more than {MAX_DEPTH} deep, or contains itself."
-_TOO_MANY = f"the file expands to more than the limit of {MAX_VALUES:,} keys and values, or {MAX_BYTES:,} characters."
-_STRAY = {
-    r"^[^#]*\u00a0": "this line has a no-break space, as text copied from a page may. Use plain spaces.",
-    r"^```": "this is a Markdown code fence. Remove the line.",
-    r"^\s*//": "// starts no comment. Remove the line, or use #.",
-}
-"""What is often pasted into a file, and that the parser's own message would not name."""
 
 
 class Place(NamedTuple):
@@ -40,7 +24,12 @@ class Place(NamedTuple):
     folder: Path = Path()
 
     def problem(self, key: str, message: str) -> Problem:
-        return Problem(self.file, self.line, key, message)
+        return Problem(self.file, self.line, _visible(key), _visible(message))
+
+
+def _visible(text: str) -> str:
+    """With escapes for what cannot be seen, such as a zero-width space, or would act on a terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
 
 
 class Table(dict[Any, Any]):
@@ -98,21 +87,13 @@ def parse_document(content: bytes | str, place: Place) -> Table:
 
 
 def parse_value(content: bytes | str, place: Place, numbered: bool = True) -> Any:
-    if len(content) > MAX_BYTES:
-        raise DeclarationError([place.problem("", f"the file is larger than the limit of {MAX_BYTES:,} bytes.")])
     yaml = YAML(typ="safe", pure=True)
-    yaml.Composer, yaml.max_depth = _CountingComposer, MAX_DEPTH
     try:
-        # Defining an anchor again is valid YAML.
-        with warnings.catch_warnings(action="ignore"):
-            node = yaml.compose(content)
-    except YAMLError as error:
-        problem = _syntax_problem(error, content, place)
-        raise DeclarationError([problem if numbered else place.problem("", problem.message)]) from None
-    except (ValueError, OverflowError, AssertionError) as error:
-        # The scanner lets these through for an escape beyond Unicode and an unknown %YAML version.
-        place = place._replace(line=yaml.reader.line + 1) if numbered else place
-        raise DeclarationError([place.problem("", f"this is not valid YAML: {error}.")]) from None
+        node = compose(yaml, content)
+    except NotYamlError as error:
+        raise DeclarationError(
+            [place._replace(line=error.line if numbered else None).problem("", str(error))]
+        ) from None
     builder = _Builder(yaml, place, numbered)
     value = None if node is None else builder.build(node, 0)
     if builder.problems:
@@ -123,7 +104,7 @@ def parse_value(content: bytes | str, place: Place, numbered: bool = True) -> An
 def from_python(value: Any, place: Place, depth: int = 0) -> Any:
     """A located copy of data that was never in a file."""
     if depth > MAX_DEPTH:
-        raise DeclarationError([place.problem("", _TOO_DEEP)])
+        raise DeclarationError([place.problem("", TOO_DEEP)])
     if isinstance(value, Mapping):
         table = Table(place)
         for key, item in value.items():
@@ -136,48 +117,11 @@ def from_python(value: Any, place: Place, depth: int = 0) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _syntax_problem(error: YAMLError, content: bytes | str, place: Place) -> Problem:
-    if isinstance(error, ReaderError):
-        before = content[: error.position]
-        line = 1 + (before.count(b"\n") if isinstance(before, bytes) else before.count("\n"))
-        return place._replace(line=line).problem("", f"this is not text ({error.reason}). Save the file as UTF-8.")
-    if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
-        return place.problem("", f"this is not valid YAML: {error}")
-    text = content.decode(errors="replace") if isinstance(content, bytes) else content
-    # A stray character often upsets only the line after it.
-    for number, line in list(enumerate(text.split("\n"), start=1))[: error.problem_mark.line + 1][-2:]:
-        for pattern, message in _STRAY.items():
-            if re.search(pattern, line):
-                return place._replace(line=number).problem("", message)
-    message = f"this is not valid YAML: {error.problem}."
-    if isinstance(error, MaxDepthExceededError):
-        message = _TOO_DEEP
-    elif error.problem == _TOO_MANY:
-        message = _TOO_MANY
-    elif "'\\t'" in str(error.problem):
-        message = "YAML does not allow a tab here. Indent with spaces."
-    elif error.context and error.context_mark:
-        message = f"{message[:-1]}, {error.context} from line {error.context_mark.line + 1}."
-    return place._replace(line=error.problem_mark.line + 1).problem("", message)
-
-
-class _CountingComposer(Composer):
-    """Stops at the limit, since parsing a large file to its end takes seconds."""
-
-    count = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self.count += 1
-        if self.count > MAX_VALUES:
-            raise ComposerError(None, None, _TOO_MANY, self.parser.peek_event().start_mark)
-        return super().compose_node(parent, index)
-
-
 class _Builder:
     """Turns nodes into data, expanding aliases and merge keys within the limits."""
 
     def __init__(self, yaml: YAML, place: Place, numbered: bool) -> None:
-        self.yaml, self.place, self.numbered = yaml, place, numbered
+        self.constructor, self.place, self.numbered = yaml.constructor, place, numbered
         self.problems: list[Problem] = []
         self.values = self.characters = 0
 
@@ -188,7 +132,7 @@ class _Builder:
         self.values += 1
         self.characters += len(node.value) if isinstance(node, ScalarNode) else 0
         if depth > MAX_DEPTH or self.values > MAX_VALUES or self.characters > MAX_BYTES:
-            raise DeclarationError([self.at(node).problem("", _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)])
+            raise DeclarationError([self.at(node).problem("", TOO_DEEP if depth > MAX_DEPTH else TOO_MANY)])
         kind = str(node.tag).removeprefix(_TAG)
         if isinstance(node, MappingNode):
             if kind == "map":
@@ -211,7 +155,7 @@ class _Builder:
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16")
         if len(node.value) > MAX_NUMBER_LENGTH:
             raise ValueError
-        return self.yaml.constructor.construct_object(node)
+        return self.constructor.construct_object(node)
 
     def table(self, node: MappingNode, depth: int) -> Table:
         table = Table(self.at(node))

@@ -64,7 +64,10 @@ def explain(error: ErrorDetails, keys: Iterable[str]) -> str:
         case "string_type" if error["loc"][-1:] == ("[key]",):
             return f"the key {value} is not text. Put it in quotes."
         case "int_type" | "float_type" if isinstance(error["input"], str):
-            return f"expected a number, got the text {value}. Write digits, with no quotes and no unit."
+            advice = "Write digits, with no quotes and no unit."
+            if not error["input"].isascii():
+                advice = f"It holds {error['input'][:20]!a}. Retype it with plain digits and a plain minus sign."
+            return f"expected a number, got the text {value}. {advice}"
         case "bool_type":
             return f"expected true or false, got {value}."
     return f"{error['msg'].replace('Input should be', 'expected')}, got {value}."

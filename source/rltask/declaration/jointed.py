@@ -2,103 +2,26 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from rltask.assets import builtin
 from rltask.assets.description import Description, Link
 from rltask.assets.model import USD_SUFFIXES
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.transforms import transform
-from rltask.declaration.attributes import Material, Placed, existing_file
-from rltask.declaration.documents import is_file
-from rltask.declaration.fields import Flag, Location, Model, Name, NonNegative, Number, Patterns, either, fail_at
+from rltask.declaration.attributes import Material, Placed
+from rltask.declaration.drives import DRIVE_QUANTITIES, DriveProps
+from rltask.declaration.fields import Flag, Location, Name, Number, Patterns, fail_at
+from rltask.declaration.paths import existing_file
 from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import PhysxOnly
+from rltask.declaration.tools import Assembly, Tool
 from rltask.errors import UserError, suggest
 
-if TYPE_CHECKING:
-    PerJoint = float | dict[str, float]
-else:
-    PerJoint = either(NonNegative, dict[str, NonNegative], dict)
-
 ModelFile = Annotated[str, existing_file(".urdf", *USD_SUFFIXES)]
-
-
-class DriveProps(Model):
-    """Each number is one value for all joints, or a mapping from joint patterns."""
-
-    drive_type: Literal["force", "acceleration"] = "force"
-    stiffness: PerJoint | None = None
-    damping: PerJoint | None = None
-    max_velocity: PerJoint | None = None
-    max_effort: PerJoint | None = None
-    armature: PerJoint | None = None
-    friction: PerJoint | None = None
-
-    @field_validator("drive_type")
-    @classmethod
-    def _check_backend(cls, drive_type: str, info: ValidationInfo) -> str:
-        return drive_type if drive_type == "force" else PhysxOnly.func(drive_type, info)  # pyright: ignore[reportCallIssue]
-
-    def per_joint(self, quantity: str, joints: list[str]) -> dict[str, float]:
-        """The declared values of one quantity, by joint name."""
-        declared = getattr(self, quantity)
-        if not isinstance(declared, dict):
-            return {} if declared is None else dict.fromkeys(joints, float(declared))
-        values: dict[str, float] = {}
-        for pattern, value in declared.items():
-            for joint in match_names([pattern], joints, "joint"):
-                if joint in values:
-                    raise UserError(f"two patterns match '{joint}'. Make them exclusive.")
-                values[joint] = value
-        return values
-
-
-DRIVE_QUANTITIES = tuple(name for name in DriveProps.model_fields if name != "drive_type")
-
-
-def _hand_file(path: str) -> str:
-    if path != builtin.GRIPPER and not (is_file(path) and path.lower().endswith(".urdf")):
-        raise ValueError(f"there is no URDF file '{path}'. The built-in gripper is {builtin.GRIPPER}.")
-    return path
-
-
-class Hand(Model):
-    component_type: Literal["hand"]
-    urdf_path: Annotated[str, AfterValidator(_hand_file)]
-    mount_link: str | None = None
-
-
-class Assembly(Model):
-    components: Annotated[list[Hand], Field(max_length=1)] = []
-
-
-def _rigid_transform(value: list[Any]) -> list[list[float]]:
-    shape = [len(row) if isinstance(row, list) else 0 for row in value]
-    if shape not in ([0] * 3, [4] * 4):
-        raise ValueError("expected an [x, y, z] offset or a 4x4 matrix.")
-    matrix = transform(value) if len(value) == 3 else np.array(value)
-    rotation = matrix[:3, :3]
-    is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=2e-3) and np.linalg.det(rotation) > 0
-    if not is_rotation or matrix[3].tolist() != [0, 0, 0, 1]:
-        raise ValueError("the matrix is not a rotation and a translation, with [0, 0, 0, 1] as its last row.")
-    return (matrix + 0.0).tolist()
-
-
-if TYPE_CHECKING:
-    Offset = list[list[float]]
-else:
-    Offset = Annotated[list[either(Number, list[Number], list)], AfterValidator(_rigid_transform)]
-
-
-class Tool(Model):
-    """Where a part's tool centre point is."""
-
-    end_link_name: str | None = None
-    tcp: Offset | None = None
 
 
 @functools.lru_cache(maxsize=32)

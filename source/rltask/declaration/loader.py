@@ -5,16 +5,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rltask.assets.builtin import GRIPPER
-from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger, anchor_paths
+from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger
+from rltask.declaration.conflicts import conflicts
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
 from rltask.declaration.overrides import apply_overrides
+from rltask.declaration.paths import anchor_paths
 from rltask.declaration.program import add_program_action
 from rltask.declaration.scene import Scene
 from rltask.declaration.scope import TermLookup
-from rltask.declaration.survey import conflicts, survey
+from rltask.declaration.survey import survey
 from rltask.errors import DeclarationError, Problem, suggest
 
 
@@ -30,7 +31,7 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
     problems += apply_overrides(root, [override for override in overrides if override not in of_components])
     add_program_action(root)
     for key in Scene.model_fields:
-        anchor_paths(root.get(key), keep=GRIPPER)
+        anchor_paths(root.get(key))
 
     problems += merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
     if "physics" not in root:
@@ -40,9 +41,11 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
         problems.append(locate(root, ["physics"], message))
         root["physics"] = "physx"
     for key in [key for key in root if key not in Deployment.model_fields]:
-        problems.append(
-            locate(root, [key], f"unknown key. {suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])}")
-        )
+        # Other tools skip such keys, and people keep their anchors in them.
+        is_for_anchors = str(key).startswith(("x-", "_", "."))
+        advice = "Define anchors where they are first used, or under `env.extensions`." if is_for_anchors else None
+        advice = advice or suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])
+        problems.append(locate(root, [key], f"unknown key. {advice}"))
         del root[key]
     return validate(Deployment, root, problems, survey(root, terms))
 

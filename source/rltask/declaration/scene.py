@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed, existing_file
+from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed
 from rltask.declaration.fields import (
     Color,
     Direction,
@@ -19,6 +19,7 @@ from rltask.declaration.fields import (
     fail_at,
 )
 from rltask.declaration.jointed import Jointed, Robot
+from rltask.declaration.paths import existing_file
 
 SHAPE_KEYS = {"Cube": ("size",), "Sphere": ("radius",), "Cylinder": ("radius", "height"), "Mesh": ("fpath",)}
 

@@ -49,7 +49,7 @@ class Term(Model):
     def _check_params(cls, params: Any, info: ValidationInfo) -> Any:
         name, kind = info.data.get("func"), cls.kind_of(info.data)
         if name is None or kind is None or info.context is None:
-            return params or {}
+            return {} if params is None else params
         return info.context.terms.find(kind, name).check_params(params, info.context)
 
 
@@ -181,7 +181,7 @@ class ObservationTerm(Term, _ObservationMode):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        if self.func is None and (self.mode == "add" or self.params):
+        if self.func is None and (self.mode == "add" or self.params != {}):
             fail_at([(("func",), "this key is required. Add it.")])
         if self.mode == "modify" and self.group != "policy":
             fail_at([(("group",), "an entry stays in the group that it was added to. Remove this key.")])

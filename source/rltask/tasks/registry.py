@@ -19,6 +19,7 @@ from rltask.declaration.terms import Term, nested
 from rltask.errors import UserError, suggest
 from rltask.mdp.table import TermTable
 from rltask.mdp.user_modules import ModuleSource
+from rltask.tasks import gym_ids
 from rltask.tasks.task import SUFFIXES, DeclaredTask, PythonTask, Task
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,6 @@ _PACKAGE = Path(__file__).parents[1]
 CONFIG = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parents[1] / "config"
 """The shipped files: inside the package in a wheel, and at the top of a checkout."""
 BASELINE = "PushCubeRL"
-ENV_CLASS = "rltask.tasks.env:TaskEnv"
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -53,7 +53,7 @@ def register(task: DeclaredTask) -> None:
             f"'{task.id}' is already registered as a different task. First difference: {difference}. "
             "Give one of them another id."
         )
-    _register_with_gym(task.id)
+    gym_ids.register(task.id)
     # The latest load's run-time defaults hold. A mapping has no file, beside which the agent's is found.
     _explicit[task.id] = replace(task, file=task.file or (earlier.file if earlier else None))
 
@@ -69,7 +69,7 @@ def find(task_id: str, overrides: Sequence[str] = ()) -> Task:
     if task_id in defaults:
         return read_task(defaults[task_id], overrides)
     if task_id not in gym.registry:
-        _import_python_tasks()
+        gym_ids.import_python_tasks()
     if task_id not in gym.registry or "env_cfg_entry_point" not in gym.registry[task_id].kwargs:
         raise UserError(f"'{task_id}' is not a file, a run folder or a task id. {suggest(task_id, ids())}")
     if overrides:
@@ -85,7 +85,7 @@ def ids() -> list[str]:
 
 def register_defaults() -> None:
     """Never raises for a file, since Isaac Lab imports this for every task of every package."""
-    _register_with_gym(BASELINE, "rltask.tasks.baseline.env:make")
+    gym_ids.register(BASELINE, "rltask.tasks.baseline.env:make")
     own = [Path(entry).expanduser() for entry in os.environ.get("RLTASK_PATH", "").split(os.pathsep) if entry]
     shipped = sorted(CONFIG.glob("tasks/*/*.yaml"))
     for path in (*shipped, *(file for entry in own for file in _files(entry))):
@@ -95,7 +95,7 @@ def register_defaults() -> None:
             TypeAdapter(Identifier).validate_python(task_id)
             if defaults.get(task_id, path) not in (path, *shipped):
                 raise UserError(f"{defaults[task_id]} already has the id '{task_id}'.")
-            _register_with_gym(task_id)
+            gym_ids.register(task_id)
             defaults[task_id] = path
         except (UserError, ValidationError) as error:
             reason = "its id is not valid." if isinstance(error, ValidationError) else error
@@ -121,33 +121,3 @@ def _files(entry: Path) -> Iterator[Path]:
         is_run = "run.json" in names
         folders[:] = [] if is_run else sorted(name for name in folders if not name.startswith("."))
         yield from (folder / name for name in sorted(names) if name.endswith(SUFFIXES) and not is_run)
-
-
-def _import_python_tasks() -> None:
-    import isaaclab_tasks  # noqa: F401
-    from isaaclab.cli import load_external_tasks
-
-    load_external_tasks()
-
-
-def _register_with_gym(task_id: str, entry_point: str = ENV_CLASS) -> None:
-    if (spec := gym.registry.get(task_id)) is not None:
-        if spec.entry_point != entry_point:
-            raise UserError(f"The id '{task_id}' is already registered, by {spec.entry_point}. Choose another id.")
-        return
-    try:
-        gym.register(
-            task_id,
-            entry_point=entry_point,
-            disable_env_checker=True,
-            # Without wrappers, gym.make returns the environment itself, with its targets and queries.
-            order_enforce=False,
-            kwargs={
-                "task_id": task_id,
-                "env_cfg_entry_point": f"rltask.tasks.factories:env_cfg({task_id})",
-                "rsl_rl_cfg_entry_point": f"rltask.tasks.factories:agent_cfg({task_id})",
-                "default_agent": "rsl_rl",
-            },
-        )
-    except gym.error.Error as error:
-        raise UserError(f"Gymnasium refuses the id '{task_id}': {error}") from None

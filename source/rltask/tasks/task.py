@@ -1,5 +1,6 @@
 """A task that can be run: declared in a file, or written in Python."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from rltask.declaration.documents import Place, Table, from_python, locate, read
 from rltask.declaration.terms import Term, nested
 from rltask.errors import DeclarationError, UserError
 from rltask.mdp.table import HOW_TO_ADD, TermTable
+
+logger = logging.getLogger(__name__)
 
 SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -58,6 +61,9 @@ class DeclaredTask:
                 raise DeclarationError([locate(document, ["deployment"], message)])
             if named == self.id or (path.parent / named).resolve() == self.file.resolve():
                 return load_agent(document, overrides)
+            if not named.endswith(SUFFIXES):
+                # A path to another file is deliberate. An id goes stale when the task is renamed.
+                logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
         return load_agent(Table(Place("the default agent")), overrides)
 
 

@@ -54,6 +54,7 @@ def test_a_new_task_is_a_copy_that_stands_alone(tmp_path, start):
         ("new", ["RLTask-PushCub-v1"], "Did you mean 'RLTask-PushCube-v1'"),
         ("new", ["RLTask-PushCube-v1", "RLTask-PushCube-v1"], "is taken"),
         ("new", ["RLTask-PushCube-v1", "my task"], "--id"),
+        ("new", ["RLTask-PushCube-v1", "CartPole-v1"], "by gymnasium"),
     ],
 )
 def test_new_refuses_and_writes_nothing(tmp_path, folder, arguments, message):

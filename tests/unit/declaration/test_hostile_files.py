@@ -10,13 +10,13 @@ from support import deployment
 from unit.declaration.files import MINIMAL, REFERENCE, edited, problems
 
 from rltask import DeclarationError
-from rltask.declaration import documents
+from rltask.declaration import syntax
 from rltask.declaration.documents import Place, parse_document
 from rltask.tasks import registry
 
 DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 BEYOND_LIMITS = {
-    "size": ("#" * documents.MAX_BYTES + "\n" + MINIMAL, "256,000 bytes"),
+    "size": ("#" * syntax.MAX_BYTES + "\n" + MINIMAL, "256,000 bytes"),
     "nesting": ("id: " + "[" * 100_000, "64 deep"),
     "nesting by aliases": ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(70)), "64 deep"),
     "an alias of itself": ("id: &id [*id]", "contains itself"),
@@ -56,6 +56,11 @@ def test_a_file_cannot_name_code(file, tmp_path, monkeypatch, old, new):
     assert not any(
         str(getattr(module, "__dict__", {}).get("__file__")).endswith("planted.py") for module in sys.modules.values()
     )
+
+
+def test_a_message_shows_control_characters_as_text(file):
+    found = problems(file(edited("weight: 10", '"\\e[2Jweight": 10', edited("cfg: cube}}", 'cfg: "\\e[2J"}}'))))
+    assert len(found) == 2 and all(str(problem).isprintable() and "\\x1b[2J" in str(problem) for problem in found)
 
 
 def paths(value, path=()):

@@ -7,6 +7,9 @@ import pytest
 from support import command
 from unit.declaration.files import MINIMAL, edited, problems
 
+from rltask.declaration.conflicts import RESERVED_ENTRIES, RESERVED_TERMS
+from rltask.workflows.selection import select
+
 ROBOT = "{robot_type: UR10}"
 
 # What to replace, with what, and the line, key and words of the one problem.
@@ -63,6 +66,26 @@ MISTAKES = {
         "env.events.goal.interval_step",
         "no effect",
     ),
+    "anchor holder": ("physx", "physx\nx-size: &size 1", 3, "x-size", "under `env.extensions`"),
+    "typographic minus": ("[-0.6", "[\u22120.6", 7, "rigid_object[0].init_pos[0]", "plain minus sign"),
+    "invisible character": ("init_pos", "init_pos\u200b", 7, "rigid_object[0].init_pos\\u200b", "mean 'init_pos'"),
+    "Windows path": (ROBOT, "{fpath: arms\\ur.urdf}", 3, "robot.fpath", "Write / between folders"),
+    "slow pattern": ("{scale", "{joint_names: '(.*)*x', scale", 10, "env.actions.arm.params.joint_names", "too many"),
+    "reserved action": ("arm: {", "copy: {", 10, "env.actions.copy", "another name"),
+    "reserved entry": (
+        "env:\n",
+        "env:\n  observations: {replace: {func: last_action}}\n",
+        9,
+        "env.observations.replace.name",
+        "another name",
+    ),
+    "parameters of no function": (
+        "env:\n",
+        "env:\n  observations: {a: {mode: modify, name: robot/qpos, params: 0}}\n",
+        9,
+        "env.observations.a.func",
+        "required",
+    ),
     "uid used twice": (ROBOT, "{robot_type: UR10, uid: cube}", 5, "rigid_object[0].uid", "used twice"),
 }
 
@@ -89,6 +112,33 @@ def test_one_mistake_is_one_located_problem(file, name):
 def test_a_file_that_holds_no_deployment(file, content, words):
     (problem,) = problems(file(content))
     assert problem.line == 1 and words in problem.message
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line", [b"```", b"# caf\xe9", b"# \1"])
+def test_the_line_is_right_with_any_ending_and_script(file, ending, line):
+    (problem,) = problems(file(f"# 推方块推方块{ending}#{ending}#{ending}".encode() + line + ending.encode()))
+    assert problem.line == 4
+
+
+def test_what_is_indented_below_a_components_id_is_not_lost(file):
+    component = file(f"embodiment_id:\n  init_pos: [0, 0, 1]\nsimulation: {ROBOT}\n", "arm.yaml")
+    (problem,) = problems(file(edited(f"robot: {ROBOT}", "embodiment: {component: arm.yaml}")))
+    assert (problem.file, problem.line, problem.key) == (str(component), 1, "embodiment_id")
+
+
+def test_an_agent_file_that_names_another_id_is_not_skipped_silently(file, caplog):
+    file("deployment: Renamed-v0\nmax_iterations: 3\n", "agents/ppo.yaml")
+    assert select(file()).agent.max_iterations != 3 and "is for 'Renamed-v0'" in caplog.text
+
+
+def test_the_reserved_names_are_those_of_isaac_labs_configurations():
+    from isaaclab.managers import ObservationGroupCfg
+
+    from rltask.managers.cfgs import NamedTermsCfg
+
+    group, terms = ({name for name in dir(kind()) if name[:2] != "__"} for kind in (ObservationGroupCfg, NamedTermsCfg))
+    assert (group, terms | {"debug_vis"}) == (RESERVED_ENTRIES, RESERVED_TERMS)
 
 
 def test_a_missing_file(tmp_path):

@@ -9,6 +9,7 @@ from support import command, deployment
 from unit.declaration.files import MINIMAL, edited
 
 import rltask
+from rltask.cli.check import check
 from rltask.tasks import registry
 
 
@@ -90,6 +91,31 @@ def test_another_function_under_the_same_name_is_another_task(file):
 def test_an_id_of_another_package_is_refused(file):
     with pytest.raises(rltask.UserError, match="already registered, by gymnasium"):
         register(file(), "id=CartPole-v1")
+
+
+@pytest.mark.parametrize(
+    ("task_id", "words"),
+    [
+        ("CartPole-v1", "by gymnasium"),
+        ("CartPole", "Gymnasium refuses"),
+        ("PushCubeRL", "by rltask.tasks.baseline"),
+        ("RLTask-PushCube-v01", "as 'RLTask-PushCube-v1'"),
+    ],
+)
+def test_check_refuses_an_id_that_cannot_be_registered(file, task_id, words):
+    with pytest.raises(rltask.DeclarationError, match=f"env.yaml:1: id: .*{words}"):
+        check(str(file(edited("Minimal-v0", task_id))))
+
+
+def test_check_knows_isaac_labs_ids(file):
+    result = command("check", file(), "id=Isaac-Cartpole")
+    assert result.returncode == 2 and "already registered, by isaaclab" in result.stderr
+
+
+def test_check_accepts_a_default_id_and_registers_nothing(file):
+    check(str(file()), ["id=RLTask-PushCube-v1"])
+    check(str(file()))
+    assert "RLTask-PushCube-v1" in gym.registry and "Minimal-v0" not in gym.registry
 
 
 def test_the_first_explicit_load_replaces_a_default_and_only_the_second_conflicts():

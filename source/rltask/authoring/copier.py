@@ -1,0 +1,54 @@
+"""Gathers a task's files for a copy that stands alone."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from rltask.declaration.paths import names_an_asset
+from rltask.tasks import registry
+
+
+def round_trip_yaml() -> YAML:
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 4096, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+class Copier:
+    """Gathers a file with its comments, its components, and the shipped models that it names."""
+
+    def __init__(self) -> None:
+        self.documents: dict[Path, Any] = {}
+        self.assets: dict[Path, Path] = {}
+        self._anchored: set[int] = set()
+
+    def copy(self, source: Path, target: Path) -> Any:
+        document = self.documents[target] = round_trip_yaml().load(source)
+        self._relink(document, source.parent, target.parent)
+        return document
+
+    def _relink(self, node: Any, old: Path, new: Path) -> None:
+        # An alias is the same object again, and its paths must be rewritten once.
+        if not isinstance(node, dict | list) or id(node) in self._anchored:
+            return
+        self._anchored.add(id(node))
+        for key, value in list(getattr(node, "non_merged_items", lambda: enumerate(node))()):
+            if not (names_an_asset(key, value) or (key == "component" and isinstance(value, str))):
+                self._relink(value, old, new)
+                continue
+            file = (old / value).resolve()
+            if key == "component":
+                self.copy(file, target := self._unused(Path("components", file.name)))
+            elif file.is_relative_to(registry.CONFIG.resolve()):
+                self.assets[target := self._unused(Path("assets", file.name))] = file
+            else:
+                # A user's model may name meshes beside it, so it stays where it is.
+                node[key] = str(file)
+                continue
+            node[key] = os.path.relpath(target, new)
+
+    def _unused(self, path: Path) -> Path:
+        return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents | self.assets else path
