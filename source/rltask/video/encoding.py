@@ -34,7 +34,7 @@ def write_video(
         if is_gif:
             stream.pix_fmt, frames = (
                 "pal8",
-                _with_palette(frames, _palette(_frames(samples, rate), size, rate), size, rate),
+                _with_palette(frames, _palette(list(_frames(samples, rate))), size, rate),
             )
         else:
             stream.pix_fmt, stream.options = "yuv420p", {"crf": "20", "preset": "veryfast"}
@@ -50,9 +50,9 @@ def _frames(pictures: Iterable[np.ndarray], rate: Fraction) -> Iterator[av.Video
         yield frame
 
 
-def _palette(samples: Iterator[av.VideoFrame], size: tuple[int, int], rate: Fraction) -> av.VideoFrame:
+def _palette(samples: list[av.VideoFrame]) -> av.VideoFrame:
     graph = av.filter.Graph()
-    source = graph.add_buffer(width=size[0], height=size[1], format="rgb24", time_base=1 / rate)
+    source = graph.add_buffer(template=samples[0], time_base=samples[0].time_base)
     graph.link_nodes(source, graph.add("palettegen", f"max_colors={GIF_COLORS}"), graph.add("buffersink")).configure()
     for frame in (*samples, None):
         graph.vpush(frame)

@@ -1,6 +1,8 @@
 """Draws the scene's bodies and goals at given poses."""
 
 import itertools
+import math
+from typing import NamedTuple
 
 import numpy as np
 import warp as wp
@@ -11,12 +13,20 @@ from rltask.monitor.goals import Goal
 from rltask.monitor.meshes import scene_bodies
 from rltask.monitor.parts import Part, primitive
 from rltask.video import tracer
-from rltask.video.camera import Camera
+from rltask.video.camera import Camera, Size
 
 DEVICE = "cpu"
 """Also beside a GPU, whose memory the simulator or a training may need."""
 AWAY = (0.0, 0.0, -10 * tracer.FAR, 0.0, 0.0, 0.0, 1.0)
 """Where a body goes whose pose is not finite."""
+
+
+class Canvas(NamedTuple):
+    """Each pixel's colour and distance at its centre, and its final bytes."""
+
+    colors: np.ndarray
+    distances: np.ndarray
+    pixels: np.ndarray
 
 
 class Renderer:
@@ -35,29 +45,46 @@ class Renderer:
         self._meshes: list[wp.Mesh] = []
         self._face_count = 0
         described, bounds = zip(*map(self._solid, solids, self.kinds), strict=True)
-        self._corners = np.array([list(itertools.product(*box.T)) for box in bounds])
+        self.boxes = np.array([list(itertools.product(*box.T)) for box in bounds])
+        """The corners of each solid's bounding box, in its own frame."""
         parts = list(itertools.chain(*solids))
         self._world = world = tracer.World()
         world.solids = wp.array(list(described), dtype=tracer.Solid, device=DEVICE)
         world.normals = _vectors(np.concatenate([part.normals for part in parts]))
         world.colors = _vectors(np.concatenate([np.tile(part.color, (len(part.faces), 1)) for part in parts]))
+        world.bodies = len(self.bodies)
         world.floor = layout.ground.height if layout.ground else -2 * tracer.FAR
-        wp.load_module(tracer, device=DEVICE)
 
     def corners(self, poses: np.ndarray) -> np.ndarray:
         """``(solids, 8, 3)``: each solid's bounding box."""
         poses = _finite(poses)
-        return self._corners @ Rotation.from_quat(poses[:, 3:]).as_matrix().mT + poses[:, None, :3]
+        return self.boxes @ Rotation.from_quat(poses[:, 3:]).as_matrix().mT + poses[:, None, :3]
 
-    def picture(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
-        """``(height, width, 3)`` bytes."""
-        shape, shot = size[::-1], self._shot(poses, camera, size)
-        colors, pixels = wp.empty(shape, wp.vec3, DEVICE), wp.empty((*shape, 3), wp.uint8, DEVICE)
-        wp.launch(tracer.sample_centres, shape, [self._world, shot, colors], device=DEVICE)
-        wp.launch(tracer.smooth_edges, shape, [self._world, shot, colors, pixels], device=DEVICE)
-        return pixels.numpy()
+    def draw(
+        self, poses: np.ndarray, camera: Camera, size: Size, over: tuple[Canvas, np.ndarray] | None = None
+    ) -> Canvas:
+        """``over`` is an earlier picture, and a mask of the tiles in which this one may differ from it."""
+        shape = size[::-1]
+        if over is None:
+            blank = Canvas(
+                np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32), np.zeros((*shape, 3), np.uint8)
+            )
+            over = blank, np.ones([math.ceil(length / tracer.TILE) for length in shape], bool)
+        canvas = Canvas(*(layer.copy() for layer in over[0]))
+        tiles = wp.array(np.argwhere(over[1]), wp.vec2i, device=DEVICE)
+        colors, distances, pixels = (
+            wp.array(layer, kind, device=DEVICE, copy=False)
+            for layer, kind in zip(canvas, (wp.vec3, wp.float32, wp.uint8), strict=True)
+        )
+        threads, shared = (
+            (len(tiles), tracer.TILE, tracer.TILE),
+            [self._world, self._shot(poses, camera, size), tiles, colors],
+        )
+        wp.launch(tracer.sample_centres, threads, [*shared, distances], device=DEVICE)
+        wp.launch(tracer.smooth_edges, threads, [*shared, pixels], device=DEVICE)
+        return canvas
 
-    def areas(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
+    def areas(self, poses: np.ndarray, camera: Camera, size: Size) -> np.ndarray:
         """How many pixels show each solid."""
         shown = wp.empty(size[::-1], wp.int32, DEVICE)
         wp.launch(tracer.identify, size[::-1], [self._world, self._shot(poses, camera, size), shown], device=DEVICE)
@@ -77,12 +104,14 @@ class Renderer:
             solid.mesh, solid.radius = mesh.id, np.linalg.norm(vertices - bounds.mean(0), axis=1).max()
         return solid, bounds
 
-    def _shot(self, poses: np.ndarray, camera: Camera, size: tuple[int, int]) -> object:
+    def _shot(self, poses: np.ndarray, camera: Camera, size: Size) -> object:
         shot = tracer.Shot()
-        shot.poses = wp.array(_finite(poses), wp.transform, device=DEVICE)
+        poses = _finite(poses)
+        shot.positions = _vectors(poses[:, :3])
+        shot.rotations = wp.array(Rotation.from_quat(poses[:, 3:]).as_matrix(), wp.mat33, device=DEVICE)
         shot.centres = _vectors(self.corners(poses).mean(1))
         shot.corner, shot.right, shot.down = camera.rays(size)
-        shot.eye, shot.focus, shot.sun = camera.eye, camera.focus, camera.sun
+        shot.eye, shot.focus, shot.sun = camera.eye, camera.focus, camera.sun.axes[2]
         return shot
 
 
