@@ -16,7 +16,9 @@ from rltask.simulation.backend import is_on_ovphysx
 
 
 def isolates_rows(cfg: Any) -> bool:
-    return all(backend.enable_enhanced_determinism for backend in physx_backends(cfg.sim.physics))
+    """PhysX has this setting only on the CPU, and ignores it on a GPU."""
+    backends = physx_backends(cfg.sim.physics)
+    return cfg.sim.device == "cpu" and all(backend.enable_enhanced_determinism for backend in backends)
 
 
 class RowMover:

@@ -61,7 +61,9 @@ class Recorder(Listener):
         self._task, self._keep, self._policy = task_of(env), keep, policy
         require_fixed_goals(self._task.deployment)
         if env.num_envs > 1 and not isolates_rows(env.cfg):
-            logger.warning("Several rows replay exactly only with `physics_config: {enhanced_determinism: true}`.")
+            logger.warning(
+                "Several rows replay exactly only on the CPU, with `physics_config: {enhanced_determinism: true}`."
+            )
         self._scene, self._properties = SceneQuantities(env), Properties(env)
         self._randomised = self._properties.changed_by_events(("startup", "reset", "interval"))
         self._randomised_later = self._properties.changed_by_events(("interval",))

@@ -1,5 +1,6 @@
 """The Gymnasium wrapper that plays a trajectory."""
 
+import bisect
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -172,7 +173,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
         trajectory = self.trajectory
         if index is None:
             last = self._playback.episode.index if self._playback else -1
-            index = next((index for index in trajectory.indices if index > last), trajectory.indices[0])
+            index = trajectory.indices[bisect.bisect(trajectory.indices, last) % len(trajectory)]
         episode = trajectory.episode(index)
         if self.mode == "dynamic":
             trajectory.require_goals(episode, self._deployment)
@@ -183,10 +184,12 @@ class ReplayWrapper(gym.Wrapper, Listener):
         env = self._base
         if self.mode == "control":
             playback.drive(self._rows, self._steps)
-            for _ in range(env.cfg.decimation):
+            # Some backends run all substeps in one call.
+            substeps = env.cfg.decimation if env._physics_handles_decimation else 1
+            for _ in range(env.cfg.decimation // substeps):
                 env.scene.write_data_to_sim()
                 env.sim.step(render=False)
-                env.scene.update(env.physics_dt)
+                env.scene.update(substeps * env.physics_dt)
         with env.store.caching():
             if self.mode == "control":
                 playback.apply_events(self._steps, self._scene.read())
