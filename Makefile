@@ -14,12 +14,13 @@ $(READY): pyproject.toml constraints.txt scripts/install.sh
 train: $(READY)
 	$(BIN)/rltask train $(TASK) $(ARGS)
 
-# Two processes, since each holds one simulator at a time.
+# A process holds one simulator at a time, and stays on its first device.
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+	CUDA_VISIBLE_DEVICES= $(BIN)/pytest -n 2 --dist loadfile -m "not slow and not gpu" $(ARGS)
+	$(BIN)/pytest tests/gpu
 
 test-slow: $(READY)
-	$(BIN)/pytest -m slow $(ARGS)
+	CUDA_VISIBLE_DEVICES= $(BIN)/pytest -m slow $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

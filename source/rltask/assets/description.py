@@ -1,10 +1,6 @@
 """What a jointed model contains, known without a simulator."""
 
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-from rltask.errors import UserError, suggest
 
 Matrix = list[list[float]]
 
@@ -56,17 +52,3 @@ class Description:
     @property
     def body_names(self) -> list[str]:
         return list(self.body_paths)
-
-
-def match_names(patterns: Iterable[str], names: Sequence[str], noun: str) -> list[str]:
-    """The names that match any regular expression, in the model's order. Each pattern must match."""
-    matched: set[str] = set()
-    for pattern in patterns:
-        try:
-            hits = [name for name in names if re.fullmatch(pattern, name)]
-        except re.error as error:
-            raise UserError(f"'{pattern}' is not a regular expression ({error}). {suggest(pattern, names)}") from None
-        if not hits:
-            raise UserError(f"no {noun} matches '{pattern}'. {suggest(pattern, names)}")
-        matched.update(hits)
-    return [name for name in names if name in matched]

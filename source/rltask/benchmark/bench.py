@@ -12,7 +12,6 @@ from rltask.benchmark.contender import Contender
 from rltask.simulation import machine
 from rltask.tasks import registry
 from rltask.tasks.factories import REFERENCE
-from rltask.tasks.task import DeclaredTask
 from rltask.training.worker import Plan
 from rltask.workflows.selection import Selection
 
@@ -44,10 +43,9 @@ def bench(
 
 def _bench_size(selection: Selection, rows: int, device: str, rounds: int, seconds: float) -> dict[str, Any]:
     task = selection.task
-    source = task.deployment.resolved() if isinstance(task, DeclaredTask) else task.id
-    entries = {"single_process": (source, 1)}
+    entries = {"single_process": (task.portable, 1)}
     if (workers := machine.default_workers(device, rows)) > 1:
-        entries["default_workers"] = (source, workers)
+        entries["default_workers"] = (task.portable, workers)
     if task.id == REFERENCE:
         entries["baseline"] = (registry.BASELINE, 1)
     contenders: dict[str, Contender] = {}

@@ -37,8 +37,10 @@ def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], i
     """Answers ``("step", count)`` and ``("train", updates)`` with timings, until the pipe closes."""
     os.environ.update(variables)
     try:
+        from rltask.training.launcher import die_with_parent
         from rltask.workflows.simulator import quiet
 
+        die_with_parent()
         with quiet(), _open(plan, stock, init_method) as (env, train):
             _answer(pipe, env, train)
     except (EOFError, KeyboardInterrupt):

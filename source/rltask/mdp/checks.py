@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from rltask.declaration.scope import Scope
+from rltask.declaration.scope import Scope, declared
 from rltask.declaration.survey import section
 from rltask.declaration.terms import name_conditions
 
@@ -12,6 +12,11 @@ from rltask.declaration.terms import name_conditions
 def two_entities(params: dict[str, Any], _scope: Scope) -> None:
     if params["entity_cfg"].uid == params["other_cfg"].uid:
         raise ValueError("contact is measured between two different entities.")
+
+
+def term_name(noun: str) -> Any:
+    """The type of a name under ``env.actions``, ``env.rewards`` and the like."""
+    return Annotated[str, declared(noun, lambda scope: list(map(str, section(scope.raw, "env", f"{noun}s"))))]
 
 
 def declared_condition(scope: Scope, dotted: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, ValidationInfo, model_validator
 from rltask.declaration.fields import Range
 from rltask.declaration.references import EntityRef, JointsRef, SensedRef
 from rltask.declaration.scope import declared
-from rltask.declaration.survey import section
+from rltask.mdp.checks import term_name
 from rltask.mdp.signatures import REQUIRED, Parameter
 
 PREFIX = "isaaclab."
@@ -71,10 +71,6 @@ def _public_address(address: str) -> str:
     return address
 
 
-def _term_name(noun: str) -> Any:
-    return Annotated[str, declared(noun, lambda scope: list(map(str, section(scope.raw, "env", f"{noun}s"))))]
-
-
 def _movable(scope: Any) -> list[str] | None:
     return scope.kinds and [uid for uid, kind in scope.kinds.items() if kind != "static"]
 
@@ -83,10 +79,10 @@ _TYPES = {
     "address": Annotated[str, AfterValidator(_public_address)],
     "modify_fn": Literal["isaaclab.initial_final_interpolate_fn"],
     "asset_name": Annotated[str, declared("moving entity", _movable)],
-    "command_name": _term_name("command"),
-    "action_name": _term_name("action"),
-    "term_name": _term_name("reward"),
-    "success_term_name": _term_name("reward"),
+    "command_name": term_name("command"),
+    "action_name": term_name("action"),
+    "term_name": term_name("reward"),
+    "success_term_name": term_name("reward"),
     "sensor_cfg": SensedRef,
     "com_range": dict[Literal["x", "y", "z"], Range],
 }

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from rltask.assets.description import match_names
+from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope
 from rltask.errors import UserError
 from rltask.mdp.isaaclab_facts import CONTACT_TERMS, DRIVES, FUNCTION_PARAMETERS, PREFIX, narrowed, unmet_need
@@ -30,6 +30,7 @@ _KINDS = {
     "commands": "command",
 }
 _FILTERS = ("scale", "clip", "bias", "DigitalFilter", "Integrator")
+_PER_JOINT = ("scale", "offset", "clip", "alpha", "open_command_expr", "close_command_expr")
 _SET_BY_ISAAC_LAB = ("class_type", "func", "params", "debug_vis", "cmd_kind", "element_names", "out")
 
 
@@ -77,6 +78,8 @@ class IsaacLabSpec(TermSpec):
         values = super().check_params(defaults | (params or {}) if isinstance(params, dict | None) else params, scope)
         if description := scope.descriptions.get(values.get("asset_name", "")):
             match_names(_joint_patterns(values), description.joint_names, "joint")
+            for key in _PER_JOINT:
+                match_names(values[key] if isinstance(values.get(key), dict) else [], description.joint_names, "joint")
             match_names([values["body_name"]] if "body_name" in values else [], description.body_names, "body")
         return values
 

@@ -9,6 +9,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from rltask.declaration import references, terms
+from rltask.mdp.checks import term_name
 
 
 class _Deferred:
@@ -30,10 +31,11 @@ if TYPE_CHECKING:
     from rltask.tasks.env import TaskEnv as Env
 
     Entity = Frame = Movable = Dynamic = Joints = Bodies = Sensed = SceneEntityCfg
+    ActionName = str
     Child = ManagerTermBaseCfg
     Children = dict[str, ManagerTermBaseCfg]
 else:
-    Env = object
+    Env, ActionName = object, term_name("action")
     Entity, Frame, Movable, Dynamic = (
         references.EntityRef,
         references.FrameRef,
@@ -51,6 +53,7 @@ RobotJoints = references.RobotJoints
 ConditionName = references.ConditionName
 
 __all__ = [
+    "ActionName",
     "Bodies",
     "Child",
     "Children",

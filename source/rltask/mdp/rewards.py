@@ -9,7 +9,7 @@ from rltask.declaration.survey import section
 from rltask.mdp import geometry
 from rltask.mdp.checks import declared_condition
 from rltask.mdp.functor import Functor, checked_by
-from rltask.mdp.params import ConditionName, Env, Frame, Joints, Part, Target, torch
+from rltask.mdp.params import ActionName, ConditionName, Env, Frame, Joints, Part, Target, torch
 
 
 def _shaped(env: Env, offset: torch.Tensor, exponential: bool, sigma: float, use_xy_only: bool) -> torch.Tensor:
@@ -105,6 +105,12 @@ def object_height(env: Env, entity_cfg: Frame, low: Number, high: Number) -> tor
 def joint_distance(env: Env, entity_cfg: Joints, position: Number) -> torch.Tensor:
     """Minus the mean distance of the selected joints from `position`."""
     return -(env.state.joint_pos(entity_cfg) - position).abs().mean(1)
+
+
+def action_penalty(env: Env, action_name: ActionName | None = None) -> torch.Tensor:
+    """Minus the squared norm of the raw action, or of one term of `env.actions`."""
+    actions = env.action_manager
+    return -(actions.get_term(action_name).raw_actions if action_name else actions.action).square().sum(1)
 
 
 def action_smoothness_penalty(env: Env) -> torch.Tensor:

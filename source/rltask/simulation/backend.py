@@ -19,10 +19,14 @@ def fitted_runtime(env: Any) -> Iterator[None]:
     if not is_on_ovphysx(env):
         yield
         return
+    from rltask.simulation.cloning import native_clones
+
     threads = env.cfg.physx_threads
     with (
         physx_threads(machine.default_physx_threads(env.cfg.scene.num_envs) if threads is None else threads),
         calm_background_threads(),
+        # A native copy does not repeat its original to the last bit, as a replay in one row needs.
+        contextlib.nullcontext() if env.sim.cfg.physics.enable_enhanced_determinism else native_clones(),
     ):
         yield
 
