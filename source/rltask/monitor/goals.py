@@ -1,6 +1,5 @@
 """A task's goals as shapes to draw: where success or a program's validators want something to be."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rltask.assembly.terms import TermAssembler
-from rltask.declaration.terms import ConditionTerm
+from rltask.monitor.condition_tree import VALIDATORS, condition_tree
 from rltask.tasks.task import DeclaredTask
 
 THICKNESS, PLATE, DOT = 0.004, 0.16, 0.02
@@ -53,30 +52,16 @@ class Goal:
 def find_goals(task: DeclaredTask) -> list[Goal]:
     """Each shape once, in the file's order."""
     deployment = task.deployment
-    groups = {
-        "success": deployment.rl_task.success if deployment.rl_task else {},
-        "validators": deployment.task_program.validators if deployment.task_program else {},
-    }
     argument = TermAssembler(deployment, task.terms).argument
     goals: list[Goal] = []
-    for group, conditions in groups.items():
-        for name, term in _wanted(group, conditions):
-            goal = None if task.terms.is_users(term.func) else _goal(name, term.func, argument(term.params))
+    for node in condition_tree(deployment):
+        term = node.terms[-1]
+        if node.group in ("success", VALIDATORS) and not node.is_negated and task.terms.is_builtin(term.func):
+            goal = _goal(node.name, term.func, argument(term.params))
             if goal is not None and goal not in goals:
                 goals.append(goal)
     bare = [key for key in deployment.targets_read if all(goal.target != key for goal in goals)]
     return goals + [Goal(f"targets.{key}", "target", "sphere", (DOT,) * 3, target=key) for key in bare]
-
-
-def _wanted(owner: str, conditions: dict[str, Any]) -> Iterator[tuple[str, ConditionTerm]]:
-    """Conditions and their parts, by the names that their metrics have. What must not hold is no goal."""
-    for key, term in conditions.items():
-        name = f"{owner}.{key}" if key else owner
-        yield name, term
-        if term.func != "not":
-            parts = term.params.get("conditions")
-            parts = parts if isinstance(parts, dict) else {"": term.params.get("condition")}
-            yield from _wanted(name, {key: part for key, part in parts.items() if isinstance(part, ConditionTerm)})
 
 
 def _goal(name: str, func: str, params: dict[str, Any]) -> Goal | None:

@@ -26,12 +26,16 @@ def _env_cfg(task_id: str) -> Any:
     from isaaclab.physics import PhysxAutoCfg
     from isaaclab_tasks.utils.hydra import preset
 
+    from rltask.tasks.drawing import draw_goals, keep_viser_local
+
     if task_id == registry.BASELINE:
         from rltask.tasks.baseline.cfg import push_cube_cfg
 
         cfg = push_cube_cfg()
     else:
         cfg = registry.find(task_id).env_cfg()
+        draw_goals(cfg)
+    keep_viser_local(cfg)
     if isinstance(auto := cfg.sim.physics, PhysxAutoCfg):
         cfg.sim.physics = preset(default=auto, physx=auto, ovphysx=auto.ovphysx, isaacsim_physx=auto.isaacsim_physx)  # pyright: ignore[reportAttributeAccessIssue]
     return cfg
@@ -40,10 +44,10 @@ def _env_cfg(task_id: str) -> Any:
 def _agent_cfg(task_id: str) -> Any:
     from rltask.assembly.runner import runner_cfg, runner_settings
     from rltask.simulation.machine import resolve_device
+    from rltask.tasks.seeds import training_seed
 
     task = reference_task() if task_id == registry.BASELINE else registry.find(task_id)
     assert isinstance(task, DeclaredTask)
     agent, groups = task.agent(), [term.group for term in task.deployment.env.observations.values()]
-    seed = task.deployment.seed if agent.seed is None else agent.seed
-    agent = agent.model_copy(update={"seed": seed})
+    agent = agent.model_copy(update={"seed": training_seed(task, agent)})
     return runner_cfg(runner_settings(agent, task_id, list(groups), resolve_device(agent.device)))

@@ -1,5 +1,6 @@
 """Isaac Lab's own commands find and run the tasks."""
 
+import importlib.util
 import json
 import os
 import signal
@@ -76,3 +77,20 @@ print("forbidden:", sorted({"pxr", "omni", "carb", "isaacsim", "scipy"} & set(sy
 """
     workspace["env"] |= {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}
     assert subprocess.run([sys.executable, "-c", program], **workspace).stdout.endswith("forbidden: []\n")
+
+
+@pytest.mark.skipif(importlib.util.find_spec("isaacsim") is not None, reason="Isaac Sim would start")
+@pytest.mark.parametrize(
+    ("script", "choice"), [("train.py", ["--viz", "kit"]), ("play.py", ["--viz", "kit", "physics=isaacsim_physx"])]
+)
+def test_the_scripts_reach_kits_launcher_without_importing_what_it_forbids(workspace, script, choice):
+    # Without Isaac Sim, the launcher exits at the very point at which it would start Kit.
+    program = """
+import atexit, runpy, sys
+atexit.register(lambda: print("forbidden:", sorted({"pxr", "omni", "carb", "isaacsim", "scipy"} & set(sys.modules))))
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+    arguments = [SCRIPTS / script, "--task", "RLTask-PickPlace-v1", *choice]
+    printed = subprocess.run([sys.executable, "-c", program, *arguments], **workspace).stdout
+    assert "Isaac Sim is not installed" in printed and printed.endswith("forbidden: []\n"), printed

@@ -1,0 +1,1 @@
+"""The Isaac Sim extension, and the only package that imports ``omni``."""

@@ -1,0 +1,117 @@
+"""What a window can do: list tasks, load one, play it, and start its training.
+
+The simulator is imported only when a task is loaded, so that Isaac Sim starts no slower with the extension on.
+"""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from rltask.errors import UserError
+from rltask.monitor.training_process import TrainingProcess
+from rltask.recording.trajectory import Trajectory
+from rltask.tasks import registry
+from rltask.tasks.task import DeclaredTask
+from rltask.workflows.selection import Selection, select
+from rltask.workflows.simulator import evaluation_cfg, open_env
+
+if TYPE_CHECKING:
+    from rltask.monitor.player import Player
+
+TRAJECTORY_SUFFIXES = (".hdf5", ".h5")
+DEFAULT_ROWS, MAX_ROWS = 8, 64
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to load. ``episode`` and ``task`` are for a trajectory, which takes no other but ``device``."""
+
+    overrides: Sequence[str] = ()
+    num_envs: int | None = None
+    seed: int | None = None
+    device: str | None = None
+    policy: Literal["zero", "random"] | None = None
+    episode: int | None = None
+    task: str | None = None
+
+
+class Session:
+    """``configure`` may change each environment's configuration before it is built."""
+
+    def __init__(self, configure: Callable[[Any], None] = lambda cfg: None) -> None:
+        self._configure = configure
+        self._opened = contextlib.ExitStack()
+        self.env: Any = None
+        self.player: Player | None = None
+        self.training: TrainingProcess | None = None
+
+    def tasks(self) -> list[str]:
+        """The declared tasks: the shipped ones, those on ``RLTASK_PATH``, and those registered in this process."""
+        return [task_id for task_id in registry.ids() if task_id != registry.BASELINE]
+
+    def load(self, source: str, options: Options = Options()) -> "Player":
+        """A task, a run or a trajectory, in place of what is loaded. One that cannot be read leaves that as it is."""
+        task, origin = _read(source, options)
+        from rltask.assembly.physics import isolate_rows
+        from rltask.monitor.live import LiveEpisodes
+        from rltask.monitor.player import Player
+        from rltask.monitor.recorded import RecordedEpisodes
+        from rltask.workflows.evaluation import DEFAULT_SEED
+
+        cfg, rows = evaluation_cfg(task, options.device or "auto"), options.num_envs or DEFAULT_ROWS
+        if isinstance(origin, Trajectory):
+            isolate_rows(cfg.sim.physics, origin.enhanced_determinism)
+            rows = 1
+        self._configure(cfg)
+        self.unload()
+        with contextlib.ExitStack() as stack:
+            env = stack.enter_context(open_env(task, cfg, rows, DEFAULT_SEED if options.seed is None else options.seed))
+            if isinstance(origin, Trajectory):
+                player = Player(task, RecordedEpisodes(env, task, origin), options.episode)
+            else:
+                player = Player(task, LiveEpisodes(env, origin, options.policy))
+            self.env, self.player, self._opened = env, player, stack.pop_all()
+        return player
+
+    def unload(self) -> None:
+        self.env = self.player = None
+        self._opened.close()
+
+    def start_training(self, source: str, options: Sequence[str] = ()) -> TrainingProcess:
+        """``options`` are those of ``rltask train``."""
+        if self.training is not None and self.training.is_running:
+            raise UserError("A training is still running. Stop it first.")
+        self.training = TrainingProcess(source, options)
+        return self.training
+
+    def stop_training(self) -> None:
+        if self.training is not None:
+            self.training.stop()
+
+    def close(self) -> None:
+        self.stop_training()
+        self.unload()
+
+
+def _read(source: str, options: Options) -> tuple[DeclaredTask, Selection | Trajectory]:
+    """Everything that can be refused without a simulator."""
+    if Path(source).suffix.lower() in TRAJECTORY_SUFFIXES:
+        if options.overrides or any(value is not None for value in (options.num_envs, options.seed, options.policy)):
+            raise UserError("A trajectory is shown as it was recorded. Leave out overrides, rows, seed and policy.")
+        trajectory = Trajectory(source)
+        task = trajectory.task(options.task)
+        first = trajectory.indices[0] if options.episode is None else options.episode
+        trajectory.require_goals(trajectory.episode(first), task.deployment)
+        return task, trajectory
+    if options.episode is not None or options.task is not None:
+        raise UserError(f"--episode and --task are for a trajectory (FILE.hdf5), and {source} is not one.")
+    if not 1 <= (DEFAULT_ROWS if options.num_envs is None else options.num_envs) <= MAX_ROWS:
+        raise UserError(f"Every step of every row is kept, so from 1 to {MAX_ROWS} rows can be shown.")
+    selection = select(source, options.overrides)
+    if not isinstance(selection.task, DeclaredTask):
+        raise UserError(f"{selection.task.id} is written in Python, and only a declared task has conditions to show.")
+    if selection.run is not None and selection.checkpoint is None and options.policy is None:
+        raise UserError(f"{selection.run.path} has no checkpoint yet. Use --policy zero or --policy random.")
+    return selection.task, selection
