@@ -1,14 +1,28 @@
-# rltask on ovphysx, for a GPU or a CPU. Build from the repository's root: docker build -f docker/Dockerfile -t rltask .
+# rltask on ovphysx, for CUDA or a CPU. torch's wheels bring CUDA, and the host gives the driver.
+# From the repository's root: docker build -f docker/Dockerfile -t rltask .
 FROM python:3.12-slim-bookworm
 
-RUN apt-get update && apt-get install --yes --no-install-recommends git libgomp1 && rm -rf /var/lib/apt/lists/*
-COPY pyproject.toml constraints.txt README.md LICENSE /opt/rltask/
-COPY config /opt/rltask/config
-COPY source /opt/rltask/source
-RUN pip install --no-cache-dir uv \
-    && uv pip install --system --no-cache --compile-bytecode --constraint /opt/rltask/constraints.txt /opt/rltask
+# rsl_rl needs git to be imported, and ovstage links to the rest.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git libgl1 libgomp1 libopengl0 libxt6 \
+    && rm -rf /var/lib/apt/lists/*
 
-RUN useradd --create-home rltask
+# The dependencies have a layer of their own, so a change to the source does not fetch them again.
+WORKDIR /opt/rltask
+COPY pyproject.toml constraints.txt ./
+RUN pip install --no-cache-dir uv \
+    && uv pip install --system --no-cache --compile-bytecode --constraint constraints.txt --requirement pyproject.toml
+COPY README.md LICENSE ./
+COPY config config
+COPY source source
+RUN uv pip install --system --no-cache --compile-bytecode --no-deps .
+
+# A new volume takes its owner from the folder that it covers.
+ARG UID=1000
+RUN useradd --create-home --no-log-init --uid "$UID" rltask \
+    && install --directory --owner rltask --group rltask /home/rltask/runs /home/rltask/.cache
 USER rltask
 WORKDIR /home/rltask
+ENV CUDA_CACHE_PATH=/home/rltask/.cache/cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility PYTHONUNBUFFERED=1
 ENTRYPOINT ["rltask"]
+CMD ["--help"]
