@@ -2,9 +2,9 @@
 # From the repository's root: docker build -f docker/Dockerfile -t rltask .
 FROM python:3.12-slim-bookworm
 
-# rsl_rl needs git to be imported, and ovstage links to the rest.
+# rsl_rl needs git. ovstage, and the Open3D plugin that TensorBoard always loads, link to the rest.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git libgl1 libgomp1 libopengl0 libxt6 \
+    && apt-get install --yes --no-install-recommends git libegl1 libgl1 libgomp1 libopengl0 libusb-1.0-0 libxt6 \
     && rm -rf /var/lib/apt/lists/*
 
 # The dependencies have a layer of their own, so a change to the source does not fetch them again.
