@@ -54,7 +54,7 @@ class ConditionLine:
 
     @property
     def asked(self) -> str:
-        return f"limit: {_listed(self.limits)}" if self.limits else ""
+        return f"({_listed(self.limits)})" if self.limits else ""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Table:
         lines += [("heading", ["Condition", "Holds", "Metrics"])] if self.conditions else []
         for line in self.conditions:
             state, details = line.state + ", valid" * bool(line.valid), filter(None, [line.values, line.asked])
-            lines.append((line.tone, ["  " * line.depth + line.label, state, "; ".join(details)]))
+            lines.append((line.tone, ["  " * line.depth + line.label, state, " ".join(details)]))
         if self.rewards:
             lines.append(("heading", ["Reward", "Step", "Episode"]))
             lines += [("plain", line.cells) for line in (*self.rewards, self.total)]

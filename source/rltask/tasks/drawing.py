@@ -9,7 +9,7 @@ from rltask.managers.cfgs import StepEventCfg
 
 def draw_goals(cfg: Any) -> None:
     """Mark the goals whenever something draws the scene. No event of a file can have this name."""
-    # By string, since markers import pxr.
+    # By string, so that nothing of it is imported before Kit starts.
     cfg.events["rltask:goals"] = StepEventCfg(func="rltask.monitor.markers:show_goals", mode="startup")  # pyright: ignore[reportArgumentType]
 
 

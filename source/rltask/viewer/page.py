@@ -1,4 +1,4 @@
-"""The page: the scene, the table on its left, and the controls on its right."""
+"""The page: the scene, the conditions on its left, and the controls and rewards on its right."""
 
 import contextlib
 import queue
@@ -9,10 +9,10 @@ import viser
 from rltask.errors import UserError
 from rltask.monitor.player import Player
 from rltask.viewer.controls import Controls
-from rltask.viewer.panel import panel_html
+from rltask.viewer.panel import conditions_html, rewards_html
 from rltask.viewer.scene import SceneView
 
-TABLE_WIDTH, CONTROLS_WIDTH = 430, 290
+CONDITIONS_WIDTH, CONTROLS_WIDTH = 450, 310
 WAIT_SECONDS = 0.01
 
 
@@ -25,11 +25,12 @@ class Page:
         gui.main_panel.dock_right()
         gui.main_panel.set_width(CONTROLS_WIDTH)
         self._controls = Controls(gui, player)
+        self._rewards = gui.add_html("")
         panel = gui.add_panel()
         with panel.add_tab("Episode"):
-            self._table = gui.add_html("")
+            self._conditions = gui.add_html("")
         panel.dock_left()
-        panel.set_width(TABLE_WIDTH)
+        panel.set_width(CONDITIONS_WIDTH)
         self._scene = SceneView(server, player.task, player.frame)
         self._draw()
 
@@ -59,5 +60,6 @@ class Page:
         problem = "Looking for a failure. Pause stops the search." if player.is_seeking else self._problem
         with self._server.atomic():
             self._scene.draw(player.frame, player.episode.row, table)
-            self._table.content = panel_html(player.task.id, subtitle, table, source.causes, problem)
+            self._conditions.content = conditions_html(player.task.id, subtitle, table, problem)
+            self._rewards.content = rewards_html(table, source.causes)
             self._controls.draw()

@@ -6,13 +6,17 @@ import jinja2
 
 from rltask.monitor.table import Table
 
-_TEMPLATE = jinja2.Environment(
-    loader=jinja2.PackageLoader("rltask.viewer", ""), autoescape=True, trim_blocks=True, lstrip_blocks=True
-).get_template("panel.html")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("rltask.viewer", ""), autoescape=True, trim_blocks=True, auto_reload=False
+)
 
 
-def panel_html(title: str, subtitle: str, table: Table, causes: Counter[str], problem: str) -> str:
-    largest = max((abs(line.episode) for line in table.rewards), default=0.0) or 1.0
-    return _TEMPLATE.render(
-        title=title, subtitle=subtitle, table=table, causes=causes.most_common(), problem=problem, largest=largest
+def conditions_html(title: str, subtitle: str, table: Table, problem: str) -> str:
+    return _TEMPLATES.get_template("conditions.html").render(
+        title=title, subtitle=subtitle, table=table, problem=problem
     )
+
+
+def rewards_html(table: Table, causes: Counter[str]) -> str:
+    largest = max((abs(line.episode) for line in table.rewards), default=0.0) or 1.0
+    return _TEMPLATES.get_template("rewards.html").render(table=table, causes=causes.most_common(), largest=largest)

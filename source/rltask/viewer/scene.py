@@ -3,6 +3,8 @@
 import numpy as np
 import trimesh
 import viser
+from trimesh.visual.material import PBRMaterial
+from trimesh.visual.texture import TextureVisuals
 
 from rltask.monitor.goals import Goal, find_goals
 from rltask.monitor.history import Frame
@@ -12,11 +14,11 @@ from rltask.monitor.table import Table
 from rltask.tasks.task import DeclaredTask
 
 WANTED, MET = (255, 170, 0), (20, 190, 90)
-OPACITY = {"tolerance": 0.4, "region": 0.25, "height": 0.25, "target": 1.0}
+OPACITY = {"tolerance": 0.55, "region": 0.3, "height": 0.3, "target": 1.0}
 WXYZ = [3, 0, 1, 2]
-FIELD_OF_VIEW, VIEW_TURN = 0.65, 0.9
+FIELD_OF_VIEW, VIEW_TURN = 0.65, 0.8
 """In radians. The turn is from the line between the robot and the centre of the scene."""
-VIEW_RISE, VIEW_DISTANCE = 0.55, 1.55
+VIEW_RISE, VIEW_DISTANCE = 0.5, 1.6
 
 
 class SceneView:
@@ -32,10 +34,13 @@ class SceneView:
                 "/ground",
                 infinite_grid=True,
                 cell_size=0.1,
-                cell_color=(225, 228, 232),
+                cell_color=(170, 180, 196),
                 section_size=0.5,
-                section_color=(190, 195, 203),
-                fade_distance=4,
+                section_color=(140, 152, 172),
+                plane_color=(176, 190, 212),
+                plane_opacity=0.7,
+                shadow_opacity=0.25,
+                fade_distance=5,
                 fade_from="origin",
                 position=(0, 0, ground.height - 0.001),
             )
@@ -64,10 +69,8 @@ def _mesh(part: Part) -> trimesh.Trimesh:
     corners = np.hstack([part.vertices[part.faces].reshape(-1, 3), part.normals.reshape(-1, 3)])
     vertices, faces = np.unique(corners.astype(np.float32), axis=0, return_inverse=True)
     linear = [channel**2.2 for channel in part.color]
-    material = trimesh.visual.material.PBRMaterial(
-        baseColorFactor=[*linear, 1.0], metallicFactor=0, roughnessFactor=0.6
-    )
-    visual = trimesh.visual.TextureVisuals(material=material)
+    material = PBRMaterial(baseColorFactor=[*linear, 1.0], metallicFactor=0, roughnessFactor=0.6)
+    visual = TextureVisuals(material=material)
     return trimesh.Trimesh(
         vertices[:, :3], faces.reshape(-1, 3), vertex_normals=vertices[:, 3:], visual=visual, process=False
     )
@@ -88,12 +91,12 @@ def _add_goal(scene: viser.SceneApi, index: int, goal: Goal) -> viser.MeshHandle
 
 
 def _aim(camera: viser.InitialCameraConfig, task: DeclaredTask, frame: Frame) -> None:
-    """At all rows' bodies and goals, from the side on which the robot does not hide them."""
+    """At all rows' bodies and goals, from in front of the robot, and to the side where y is lower."""
     points = np.concatenate([frame.bodies[..., :3].reshape(-1, 3), frame.goals.reshape(-1, 3)])
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     centre = (low + high) / 2
     x, y, _ = centre - task.deployment.robot.init_pos
-    angle = np.arctan2(y, x) + VIEW_TURN
+    angle = min(np.arctan2(y, x) + np.array([VIEW_TURN, -VIEW_TURN]), key=np.sin)
     direction = np.array([np.cos(angle), np.sin(angle), VIEW_RISE])
     camera.fov = FIELD_OF_VIEW
     camera.look_at = centre

@@ -1,13 +1,16 @@
 """Isaac Lab's own commands find and run the tasks."""
 
 import importlib.util
+import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from support import deployment
 
@@ -81,7 +84,8 @@ print("forbidden:", sorted({"pxr", "omni", "carb", "isaacsim", "scipy"} & set(sy
 
 @pytest.mark.skipif(importlib.util.find_spec("isaacsim") is not None, reason="Isaac Sim would start")
 @pytest.mark.parametrize(
-    ("script", "choice"), [("train.py", ["--viz", "kit"]), ("play.py", ["--viz", "kit", "physics=isaacsim_physx"])]
+    ("script", "choice"),
+    [("train.py", ["physics=isaacsim_physx"]), pytest.param("play.py", ["--viz", "kit"], marks=pytest.mark.slow)],
 )
 def test_the_scripts_reach_kits_launcher_without_importing_what_it_forbids(workspace, script, choice):
     # Without Isaac Sim, the launcher exits at the very point at which it would start Kit.
@@ -94,3 +98,18 @@ runpy.run_path(sys.argv[0], run_name="__main__")
     arguments = [SCRIPTS / script, "--task", "RLTask-PickPlace-v1", *choice]
     printed = subprocess.run([sys.executable, "-c", program, *arguments], **workspace).stdout
     assert "Isaac Sim is not installed" in printed and printed.endswith("forbidden: []\n"), printed
+
+
+@pytest.mark.slow
+def test_the_play_script_runs_with_isaac_labs_viser_on_loopback(workspace, tmp_path):
+    run = shutil.copytree(SCRIPTS.parent / "tests" / "data" / "half_trained", tmp_path / "run")
+    arguments = ["--task", run, "--num_envs", "2", "--viz", "viser"]
+    with subprocess.Popen([sys.executable, SCRIPTS / "play.py", *arguments], **workspace) as play:
+        try:
+            lines = list(itertools.takewhile(lambda line: "playback is running" not in line, play.stdout))
+            sockets = psutil.Process(play.pid).net_connections()
+        finally:
+            play.kill()
+    assert {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN} == {"127.0.0.1"}, "".join(
+        lines
+    )

@@ -92,7 +92,7 @@ def test_the_page_shows_a_row_and_its_controls_drive_the_simulator(tab, tmp_path
         shows("#status", "Step 1 of 3")
         assert session.env.action_manager.action[1, 0] == 0.5
         distance = session.env.measurement("success.goal.distance")[1].item()
-        shown = re.search(r"success.goal\s+valid\s+no\s+distance (\S+)", tab.locator("#conditions").inner_text())
+        shown = re.search(r"success.goal\s+no\s+valid\s+distance (\S+)", tab.locator("#conditions").inner_text())
         assert float(shown[1]) == pytest.approx(distance, abs=1e-3)
 
         assert f"{MARKUP} 0.250 0.25" in " ".join(tab.locator("#rewards").inner_text().split())

@@ -112,7 +112,7 @@ def test_a_loaded_task_steps_resets_and_shows_what_the_environment_measured(sess
     ]
     assert shown["success.task"].values == "stage 1 of 2, next: near"
     assert shown["success.task.near"].metrics == {"distance": env.measurement("success.task.near.distance")[2].item()}
-    assert shown["success.task.near"].asked == "limit: tolerance 0.001"
+    assert shown["success.task.near"].asked == "(tolerance 0.001)"
     assert [line.name for line in table.rewards] == env.reward_manager.active_terms
     assert (table.total.step, table.total.episode) == pytest.approx((paid[1], sum(paid)))
     assert ("plain", ["success.task", "no, valid", "stage 1 of 2, next: near"]) in table.as_text()
