@@ -2,6 +2,7 @@
 
 # The stubs of pxr say that every call returns None.
 # pyright: reportAttributeAccessIssue=false, reportOptionalSubscript=false, reportArgumentType=false
+# pyright: reportGeneralTypeIssues=false
 
 from collections.abc import Iterator
 from pathlib import Path

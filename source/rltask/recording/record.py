@@ -54,7 +54,8 @@ class _Chooser(Quota):
 
     def __init__(self, recording: Recording, episodes: int, only: Only | None) -> None:
         super().__init__(episodes, recording.num_envs)
-        self._recording, self._only = recording, only
+        self._recording = recording
+        self._only: Only | None = only
         self.misses = 0
         self.program: ProgramRunner | None = None
 

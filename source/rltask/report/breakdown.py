@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import cycle
-from typing import NamedTuple
 
 from rltask.report.groups import Group
 from rltask.workflows.scores import Episode
@@ -13,9 +13,10 @@ CAUSE_COLORS = {"success": "#1f9d63", "time_limit": "#e9a23b", "time_out": "#e9a
 OTHER_COLORS = ("#d1453b", "#8a4fc7", "#2f7fc1", "#c7407f", "#8c5a2b", "#0f9b9b")
 
 
-class Bar(NamedTuple):
+@dataclass(frozen=True)
+class Bar:
     name: str
-    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+    count: int
     share: float
     color: str = CAUSE_COLORS["success"]
     lost: int = 0

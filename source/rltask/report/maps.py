@@ -33,7 +33,8 @@ def failure_maps(episodes: Sequence[Episode], deployment: dict[str, Any]) -> lis
     failed = np.array([not episode.accepted for episode in episodes])
     if not failed.any():
         return []
-    varied, moved = {}, {}
+    varied: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+    moved: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
     for name in episodes[0].start:
         starts = np.array([episode.start[name][:2] for episode in episodes])
         ends = np.array([episode.end.get(name, episode.start[name])[:2] for episode in episodes])
@@ -73,20 +74,21 @@ def _end_map(starts: np.ndarray, ends: np.ndarray, failed: np.ndarray, deploymen
     # One object that was flung far must not shrink the rest to a dot.
     usual = [np.quantile(chosen, (0.01, 0.99), axis=0) for chosen in (ends, ends[failed])]
     axes = _top_view(np.vstack([starts, *usual]), deployment)
-    axes.add_patch(Rectangle(starts.min(0), *np.ptp(starts, axis=0), fill=False, linestyle="--", edgecolor=INK))
+    width, height = np.ptp(starts, axis=0)
+    axes.add_patch(Rectangle(tuple(starts.min(0)), width, height, fill=False, linestyle="--", edgecolor=INK))
     return _with_dots(axes, ends, failed)
 
 
 def _top_view(points: np.ndarray, deployment: dict[str, Any]) -> Any:
     """Square axes around the points, with the static boxes and the robot's base."""
-    axes = Figure((4.2, 3.4)).add_axes((0.175, 0.14, 0.68, 0.84))
+    axes = Figure((4.4, 3.4)).add_axes((0.17, 0.135, 0.649, 0.84))
     (x, y), half = (points.min(0) + points.max(0)) / 2, 0.56 * max(np.ptp(points, axis=0).max(), MOVED)
     axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half), aspect="equal", xlabel="x (m)", ylabel="y (m)")
     axes.locator_params(nbins=5)
     for entity in deployment.get("background", ()):
         if size := entity["shape"].get("size"):
             corner, yaw = np.array(entity["init_pos"][:2]) - np.array(size[:2]) / 2, entity["init_rot"][2]
-            outline = Rectangle(corner, size[0], size[1], angle=yaw, rotation_point="center")
+            outline = Rectangle(tuple(corner), size[0], size[1], angle=yaw, rotation_point="center")
             axes.add_patch(outline).set(facecolor="#f4f0e8", edgecolor="#cbbfa8", zorder=0)
     if deployment:
         axes.plot(*deployment["robot"]["init_pos"][:2], "P", color="#1d2432", markersize=11, mec="white", zorder=5)

@@ -1,8 +1,11 @@
 """Draws the scene's bodies and goals at given poses."""
 
+# The stubs of Warp know only arrays of floats.
+# pyright: reportArgumentType=false
+
 import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import warp as wp
@@ -90,7 +93,7 @@ class Renderer:
         wp.launch(tracer.identify, size[::-1], [self._world, self._shot(poses, camera, size), shown], device=DEVICE)
         return np.bincount(shown.numpy()[shown.numpy() >= 0], minlength=len(self.kinds))
 
-    def _solid(self, parts: list[Part], kind: int) -> tuple[object, np.ndarray]:
+    def _solid(self, parts: list[Part], kind: int) -> tuple[Any, np.ndarray]:
         """Its description and its bounds. A ray never comes near one without parts, as it has no radius."""
         solid, bounds = tracer.Solid(), np.zeros((2, 3))
         solid.kind, solid.first_face = int(kind), self._face_count
@@ -104,7 +107,7 @@ class Renderer:
             solid.mesh, solid.radius = mesh.id, np.linalg.norm(vertices - bounds.mean(0), axis=1).max()
         return solid, bounds
 
-    def _shot(self, poses: np.ndarray, camera: Camera, size: Size) -> object:
+    def _shot(self, poses: np.ndarray, camera: Camera, size: Size) -> Any:
         shot = tracer.Shot()
         poses = _finite(poses)
         shot.positions = _vectors(poses[:, :3])

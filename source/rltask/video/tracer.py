@@ -1,8 +1,9 @@
 """The Warp kernels that draw a scene: one sun with shadows, a ruled floor and see-through goals."""
 
 # Warp compiles these functions, and its annotations and types are its own.
-# pyright: basic, reportInvalidTypeForm=false, reportArgumentType=false, reportAttributeAccessIssue=false
+# pyright: reportInvalidTypeForm=false, reportArgumentType=false, reportAttributeAccessIssue=false
 # pyright: reportOperatorIssue=false, reportIndexIssue=false, reportCallIssue=false, reportReturnType=false
+# pyright: reportGeneralTypeIssues=false, reportAssignmentType=false
 
 import warp as wp
 

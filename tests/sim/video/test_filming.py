@@ -14,7 +14,7 @@ from rltask.tasks import registry
 from rltask.video import captions, film
 from rltask.video.request import VideoRequest
 from rltask.workflows.evaluation import evaluate
-from rltask.workflows.selection import Selection
+from rltask.workflows.selection import Selection, select
 
 TRAJECTORY = Path(__file__).parents[2] / "data" / "trajectory_v1.hdf5"
 CUBE, GOAL = 9, -1
@@ -104,3 +104,9 @@ def test_a_mistake_is_refused_before_anything_runs(tmp_path, task, options, mess
     with pytest.raises(UserError, match=message):
         eval_command(task, policy="zero", **options)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["kept"]
+
+
+def test_a_task_written_in_python_shows_where_its_objects_start():
+    episodes = evaluate(select(registry.BASELINE), 2, device="cpu", policy="zero").episodes
+    starts = np.array([episode.start["cube"] for episode in episodes])
+    assert np.abs(starts - (-0.6, -0.4, 0.05)).max() < 0.3 and (starts[0] != starts[1]).any()
