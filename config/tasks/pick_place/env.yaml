@@ -32,13 +32,13 @@ env:
     carry:
       func: distance_to_target
       when: signals.was_lifted
-      params: {source_entity_cfg: cube, exponential: true, sigma: 0.25, use_xy_only: true}
+      params: {source_entity_cfg: cube, exponential: true, sigma: 0.2}
     over_goal: {func: constant_reward, weight: 0.5, when: signals.over_goal}
     lower:
       func: distance_to_target
       weight: 0.5
       when: signals.over_goal
-      params: {source_entity_cfg: cube, exponential: true, sigma: 0.05}
+      params: {source_entity_cfg: cube, exponential: true, sigma: 0.07}
     delivered: {func: constant_reward, weight: 0.3, when: signals.delivered}
     release:
       func: joint_distance

@@ -8,22 +8,23 @@ env:
     arm: {func: RelativeJointPositionAction, params: {part_name: arm, scale: 0.1}}
   default_observations: [robot/qpos]
   observations:
-    tcp: {func: get_robot_eef_pose, params: {position_only: true}}
-    cube: {func: get_rigid_object_position, params: {entity_cfg: cube}}
-    cube_to_goal: {func: vector_to_target, params: {source_entity_cfg: cube, target_pose_key: goal_pose}}
     tcp_to_pushing_point:
       func: vector_behind_object
-      params: {object_cfg: cube, target_pose_key: goal_pose, behind_offset: 0.08, height_offset: 0}
+      params:
+        <<: &pushing_point {object_cfg: cube, behind_offset: 0.08, height_offset: 0}
+        axes_cfg: &arm {uid: Manipulator, link_names: shoulder_link} # so a push looks the same all round the base
+    tcp_to_cube: {func: vector_between_objects, params: {source_entity_cfg: tcp, target_entity_cfg: cube, axes_cfg: *arm}}
+    cube: {func: vector_between_objects, params: {source_entity_cfg: Manipulator, target_entity_cfg: cube, axes_cfg: *arm}}
+    cube_to_goal: {func: vector_to_target, params: {source_entity_cfg: cube, axes_cfg: *arm}}
   rewards:
-    progress:
-      func: incremental_distance_to_target
-      weight: 20
-      params: {source_entity_cfg: cube, target_pose_key: goal_pose, use_xy_only: true}
-    reach:
-      func: reaching_behind_object
-      weight: 0.1
-      params: {object_cfg: cube, target_pose_key: goal_pose, behind_offset: 0.08, height_offset: 0, distance_scale: 3}
-    time: {func: constant_reward, weight: -0.1}
+    progress: {func: incremental_distance_to_target, weight: 20, params: {source_entity_cfg: cube, use_xy_only: true}}
+    approach: {func: distance_between_objects, weight: 0.3, params: {source_entity_cfg: tcp, target_entity_cfg: cube}}
+    reach: {func: reaching_behind_object, weight: 0.1, params: *pushing_point}
+    clear_of_base:
+      func: distance_between_objects
+      weight: -0.2
+      params: {source_entity_cfg: cube, target_entity_cfg: Manipulator, exponential: true, sigma: 0.12}
+    time: {func: constant_reward, weight: -0.07}
     success: {func: success_reward, weight: 10}
   events:
     cube:

@@ -69,14 +69,22 @@ def target_pose(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor
     return env.targets[target_pose_key]
 
 
-def vector_to_target(env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose") -> torch.Tensor:
-    """The vector from an entity to a target."""
-    return geometry.offset_to_target(env, source_entity_cfg, target_pose_key)
+def _along(env: Env, vector: torch.Tensor, axes_cfg: Frame | None) -> torch.Tensor:
+    return vector if axes_cfg is None else (vector.unsqueeze(2) * env.state.transform(axes_cfg)[:, :3, :3]).sum(1)
 
 
-def vector_between_objects(env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame) -> torch.Tensor:
-    """The vector from one entity to another."""
-    return env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg)
+def vector_to_target(
+    env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose", axes_cfg: Frame | None = None
+) -> torch.Tensor:
+    """The vector from an entity to a target, in the row's axes or in those of `axes_cfg`."""
+    return _along(env, geometry.offset_to_target(env, source_entity_cfg, target_pose_key), axes_cfg)
+
+
+def vector_between_objects(
+    env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame, axes_cfg: Frame | None = None
+) -> torch.Tensor:
+    """The vector from one entity to another, in the row's axes or in those of `axes_cfg`."""
+    return _along(env, env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg), axes_cfg)
 
 
 def vector_behind_object(
@@ -86,9 +94,11 @@ def vector_behind_object(
     behind_offset: Number = 0.015,
     height_offset: Number = 0.015,
     part_name: Part | None = None,
+    axes_cfg: Frame | None = None,
 ) -> torch.Tensor:
-    """The vector from the TCP to the point of `reaching_behind_object`."""
-    return geometry.offset_to_pushing_point(env, object_cfg, target_pose_key, behind_offset, height_offset, part_name)
+    """The vector from the TCP to the point of `reaching_behind_object`, in the row's axes or in those of `axes_cfg`."""
+    offset = geometry.offset_to_pushing_point(env, object_cfg, target_pose_key, behind_offset, height_offset, part_name)
+    return _along(env, offset, axes_cfg)
 
 
 def last_action(env: Env) -> torch.Tensor:

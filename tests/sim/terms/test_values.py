@@ -77,6 +77,18 @@ OBSERVATIONS = [
         lambda s: s.block.p - s.cube.p,
     ),
     (term("vector_behind_object", object_cfg="cube", behind_offset=0.1), lambda s: behind(s, 0.1, 0.015)),
+    (
+        term("vector_to_target", source_entity_cfg="tcp", axes_cfg="cube"),
+        lambda s: s.cube.r.inv().apply(s.goal.p - s.tcp.p),
+    ),
+    (
+        term("vector_between_objects", source_entity_cfg="cube", target_entity_cfg="block", axes_cfg="tcp"),
+        lambda s: s.tcp.r.inv().apply(s.block.p - s.cube.p),
+    ),
+    (
+        term("vector_behind_object", object_cfg="cube", axes_cfg="tcp"),
+        lambda s: s.tcp.r.inv().apply(behind(s, 0.015, 0.015)),
+    ),
     (term("last_action"), lambda s: s.action),
     (term("episode_progress"), lambda s: np.full(ROWS, s.step / 500)),
     (term("outcome_value", name="signals.0_object_near_target.distance"), lambda s: norm(s.goal.p - s.cube.p)),
