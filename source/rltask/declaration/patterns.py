@@ -82,7 +82,8 @@ class _Backtracking:
                 branches = argument[1] if operation == "BRANCH" else argument[1:]
                 return sum((self.follow(branch or (), ways) for branch in branches), Counter())
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                return self._repeated(*argument, ways)
+                least, most, nodes = argument
+                return self._repeated(least, most, nodes, ways)
             case "GROUPREF":
                 return self._repeated(0, len(self._name), _parser.parse("."), ways)
             case "ASSERT" | "ASSERT_NOT":

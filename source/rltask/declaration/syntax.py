@@ -73,8 +73,8 @@ def _explained(error: YAMLError, content: bytes | str) -> NotYamlError:
         return NotYamlError(len(_lines(before)), f"this is not text ({error.reason}). Save the file as UTF-8.")
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         return NotYamlError(None, f"this is not valid YAML: {error}")
-    # A stray character often upsets only the line after it.
-    for number, line in list(enumerate(_lines(content), start=1))[: error.problem_mark.line + 1][-2:]:
+    # A stray character often upsets only a line or two after it.
+    for number, line in list(enumerate(_lines(content), start=1))[: error.problem_mark.line + 1][-3:]:
         for pattern, message in _STRAY.items():
             if re.search(pattern, line):
                 return NotYamlError(number, message)

@@ -18,6 +18,7 @@ MISTAKES = {
     "no-break space": ("id: M", "id:\u00a0M", 1, "", "no-break space"),
     "code fence": ("id: M", "```yaml\nid: M", 1, "", "Markdown"),
     "comment of another language": ("id: M", "// My task\nid: M", 1, "", "starts no comment"),
+    "comment before JSON": ("id: M", '// Mine\n{\n"id": M', 1, "", "starts no comment"),
     "open bracket": ("[-0.6, -0.4, 0.05]", "[-0.6, -0.4, 0.05", 8, "", "from line 7"),
     "duplicate key": ("    success: {", "    place: {", 13, "place", "first written on line 12"),
     "second document": ("rl_task:", "---\nrl_task:", 18, "", "single document"),
