@@ -2,14 +2,16 @@
 
 import contextlib
 import io
+import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import torch
 import torch.distributed as dist
 from rsl_rl.utils.logger import Logger
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # pyright: ignore[reportAttributeAccessIssue]
 from torch import Tensor
 
 from rltask.outcome.episodes import Endings
@@ -42,6 +44,22 @@ class EpisodeLogger(Logger):
         if not (self._recent and self._reader.has_success):
             return None
         return sum(tally.successes for tally in self._recent) / sum(tally.episodes for tally in self._recent)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """The block of a training. On a full disk TensorBoard's thread dies, and its next call here raises why."""
+        usual = threading.excepthook
+
+        def report(death: Any) -> None:
+            if not type(death.thread).__module__.startswith("tensorboard."):
+                usual(death)
+
+        with mock.patch.object(threading, "excepthook", report):
+            try:
+                yield
+            finally:
+                if self.writer is not None:
+                    self.writer.close()
 
     def init_logging_writer(self) -> None:
         super().init_logging_writer()

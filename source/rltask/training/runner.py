@@ -66,11 +66,8 @@ class Runner(OnPolicyRunner):
         self._follow_gamma_change()
         self.logger.after_update = count
         self.current_learning_iteration = self.logger.first_update = self.updates_done
-        try:
+        with self.logger.writing():
             self.learn(updates)
-        finally:
-            if close := getattr(self.logger.writer, "close", None):
-                close()
 
     def save_now(self) -> None:
         if self.gpu_global_rank == 0 and self.updates_done > self._first_update:

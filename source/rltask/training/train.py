@@ -8,8 +8,8 @@ from pathlib import Path
 
 import torch.distributed as dist
 
-from rltask.assembly.runner import DEFAULT_SEED
 from rltask.errors import UserError, WorkerError
+from rltask.tasks.seeds import training_seed
 from rltask.tasks.task import DeclaredTask
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.worker import Plan, join_workers, work
@@ -48,7 +48,7 @@ def train(
     devices = (device, agent.device, declared and declared.device)
     named = next((name for name in devices if name not in (None, "auto")), None)
     device, num_envs, workers = place(named, num_envs or (declared and declared.num_envs), workers)
-    seed = next(value for value in (seed, agent.seed, declared and declared.seed, DEFAULT_SEED) if value is not None)
+    seed = training_seed(task, agent, seed)
     agent = agent.model_copy(update={"seed": seed, "max_iterations": max_iterations or agent.max_iterations})
     if not is_first_worker():
         return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)

@@ -14,6 +14,9 @@ from unit.outcome.table import COLUMNS
 
 from rltask import UserError
 from rltask.mdp.conditions import object_below_height, object_near_target
+from rltask.workflows.endings import EndingReader
+from rltask.workflows.evaluation import run_episodes
+from rltask.workflows.policies import Policy
 
 
 def copied(value):
@@ -104,6 +107,24 @@ def test_writing_to_a_steps_result_does_not_change_the_queries(env):
     expected = copied(result[4]["task_outcome"])
     tree_map_only(torch.Tensor, lambda tensor: tensor.fill_(1), (result, env.evaluate(), env.is_task_success()))
     assert same(env.evaluate(), expected) and not env.termination_manager.terminated.any()
+
+
+def test_writing_to_an_observation_does_not_change_what_the_other_rows_see_at_a_partial_reset(env):
+    """Rule 13."""
+    seen = env.step(still(env))[0]["policy"]
+    expected = seen.clone()
+    seen.fill_(1)
+    assert torch.equal(env.reset(env_ids=[0])[0]["policy"][1:], expected[1:])
+
+
+def test_an_evaluation_in_which_no_episode_finishes_is_an_error(env):
+    def stop_the_clock(_):
+        assert env.episode_step[0] < 1000
+        env.episode_length_buf.zero_()
+        return still(env)
+
+    with pytest.raises(UserError, match="No episode finished"):
+        list(run_episodes(env, env.obs_buf, Policy("zero", stop_the_clock), EndingReader(env), 6))
 
 
 def test_the_seed_decides_the_run(env):

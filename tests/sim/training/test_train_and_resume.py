@@ -118,10 +118,16 @@ def test_resuming_a_finished_run_only_evaluates(copy_of_run):
     assert json.loads((copy_of_run / "evaluation.json").read_text())["episodes"] == len(result.evaluation.episodes) == 4
 
 
-def test_a_full_disk_leaves_the_previous_checkpoint_good(copy_of_run):
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize("room", [50_000, 500], ids=["for no checkpoint", "for no log"])
+def test_a_full_disk_leaves_the_previous_checkpoint_good(copy_of_run, monkeypatch, room):
+    # The limit is on every file, so it begins after the simulator's start.
+    def fill_disk(*_):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+
+    monkeypatch.setattr("rltask.training.runner.tune_algorithm", fill_disk)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, ((copy_of_run / "model_1.pt").stat().st_size // 2, limits[1]))
     try:
         with pytest.raises(OSError, match="too large") as raised:
             resume(copy_of_run, max_iterations=3, workers=1, eval_episodes=0)

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from rltask import UserError
 from rltask.outcome.episodes import EpisodeCounter
 from rltask.workflows.endings import Quota
-from rltask.workflows.scores import Evaluation
 
 
 def play(queues):
@@ -45,6 +43,10 @@ def test_half_succeed_at_step_5_and_half_time_out_at_100(rows):
     assert (len(results), sum(results)) == (100, 50)
 
 
-def test_no_finished_episode_is_an_error_and_not_a_rate_of_zero():
-    with pytest.raises(UserError, match="No episode finished"):
-        Evaluation("Task-v0", "zero", 0, 1, 0, True, [])
+def test_any_accepted_step_makes_a_success_but_success_at_end_needs_the_last_without_failure():
+    """Rule 14. The rows: the goal only earlier; the goal at the end; the goal at the end with a failure."""
+    counter, no, yes = EpisodeCounter(3, ["time_limit"]), [False] * 3, [True] * 3
+    counter.collect(np.array([[True, False, False], [True, False, False], no, no, yes, no]))
+    endings = counter.collect(np.array([no, [False, True, True], [False, False, True], yes, yes, yes]))
+    assert endings.accepted.tolist() == [True, False, False] and endings.physical_success.all()
+    assert endings.success_at_end.tolist() == [False, True, False]
