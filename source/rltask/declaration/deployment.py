@@ -40,6 +40,8 @@ MAX_ROWS = 65_536
 RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
 TERM_SECTIONS = ("actions", "observations", "rewards", "events", "commands", "curriculum")
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
+LATER_PARAMETERS = ("axes_cfg",)
+"""Added to terms after a release. Left unset, they do not change the fingerprint that earlier runs have stored."""
 
 Rows = Annotated[Count, Field(le=MAX_ROWS)]
 DefaultObservation = Literal["robot/qpos", "robot/qvel", "robot/qf"]
@@ -117,7 +119,7 @@ def _list_terms(block: dict[str, Any], sections: tuple[str, ...]) -> None:
 
 def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
-        value = dict(value)
+        value = {key: item for key, item in value.items() if item is not None or key not in LATER_PARAMETERS}
         if isinstance(value.get("conditions"), dict):
             _list_terms(value, ("conditions",))
         return {key: _canonical(value[key]) for key in sorted(value)}

@@ -1,6 +1,7 @@
 """Files as people write them load like the clean file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,3 +78,9 @@ def test_no_ground_and_null_constants_survive_the_resolved_form(file):
     deployment = load(file(edited("env:\n", "ground: false\nenv:\n  extensions: {unset: null, gain: 1e-4}\n")))
     again = load(file(deployment.resolved()))
     assert again.ground is None and again.env.extensions == {"unset": None, "gain": 1e-4}
+
+
+def test_a_released_run_keeps_its_fingerprint():
+    """If a term has gained a parameter, list it in LATER_PARAMETERS."""
+    run = Path(__file__).parents[2] / "data" / "run_v1"
+    assert load(run / "deployment.yaml").fingerprint == json.loads((run / "run.json").read_text())["fingerprint"]
