@@ -4,7 +4,6 @@ import importlib.util
 import itertools
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -101,15 +100,13 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 @pytest.mark.slow
-def test_the_play_script_runs_with_isaac_labs_viser_on_loopback(workspace, tmp_path):
-    run = shutil.copytree(SCRIPTS.parent / "tests" / "data" / "half_trained", tmp_path / "run")
-    arguments = ["--task", run, "--num_envs", "2", "--viz", "viser"]
-    with subprocess.Popen([sys.executable, SCRIPTS / "play.py", *arguments], **workspace) as play:
+def test_the_train_script_runs_with_isaac_labs_viser_on_loopback(workspace):
+    arguments = ["--task", "RLTask-PushCube-v1", "--num_envs", "4", "--viz", "viser"]
+    with subprocess.Popen([sys.executable, SCRIPTS / "train.py", *arguments], **workspace) as train:
         try:
-            lines = list(itertools.takewhile(lambda line: "playback is running" not in line, play.stdout))
-            sockets = psutil.Process(play.pid).net_connections()
+            lines = list(itertools.takewhile(lambda line: "Learning iteration" not in line, train.stdout))
+            sockets = psutil.Process(train.pid).net_connections()
         finally:
-            play.kill()
-    assert {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN} == {"127.0.0.1"}, "".join(
-        lines
-    )
+            train.kill()
+    listening = {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN}
+    assert listening == {"127.0.0.1"}, "".join(lines)
