@@ -37,7 +37,7 @@ class DeclarationError(UserError):
 
 def suggest(name: object, choices: Iterable[str]) -> str:
     """Say which choice was probably meant, and list the valid ones."""
-    valid = list(choices)
+    valid = list(map(str, choices))
     closest = difflib.get_close_matches(str(name), valid, n=1)
     guess = f"Did you mean '{closest[0]}'? " if closest else ""
     return f"{guess}Valid: {', '.join(valid)}." if valid else "None is declared."

@@ -27,7 +27,7 @@ class Overlap:
 def sense_every_body(task: DeclaredTask, cfg: Any) -> None:
     """Give each body that can move a sensor with contact points, which also sees the ground."""
     deployment = task.deployment
-    moving = [*deployment.jointed, *(uid for uid, body in deployment.objects.items() if body.body_type == "dynamic")]
+    moving = [*deployment.jointed, *deployment.objects_of_type("dynamic")]
     # The scene senses whatever its deployment holds a SensedRef to.
     env = deployment.env.model_copy(update={"extensions": {uid: SensedRef(uid=uid) for uid in moving}})
     cfg.scene = scene_cfg(deployment.model_copy(update={"env": env}), task.terms, cfg.scene.num_envs)

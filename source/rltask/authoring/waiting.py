@@ -51,9 +51,7 @@ class _Holder(Listener):
 
     def read(self) -> State:
         env, layout = self._env, self._env.layout
-        state = {
-            ("object", uid): env.state.pose(uid) for uid, body in layout.objects.items() if body.body_type == "dynamic"
-        }
+        state = {("object", uid): env.state.pose(uid) for uid in layout.objects_of_type("dynamic")}
         state |= {("target", key): env.targets[key] for key in env.targets.read}
         state |= {("joints", uid): env.state.joint_pos(uid) for uid in layout.jointed}
         return {key: values.clone() for key, values in state.items()}

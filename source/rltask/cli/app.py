@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from rltask.cli import authoring, bench, check, evaluate, inspection, listing, record, replay, train
+from rltask.cli import (
+    authoring,
+    bench,
+    check,
+    evaluate,
+    export,
+    inspection,
+    listing,
+    record,
+    replay,
+    report,
+    train,
+    view,
+)
 from rltask.errors import DeclarationError, UserError, WorkerError
 from rltask.mdp.user_modules import blame_user_term
 
@@ -25,6 +38,9 @@ app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("record")(record.record)
 app.command("replay")(replay.replay)
+app.command("view")(view.view)
+app.command("report")(report.report)
+app.command("export")(export.export)
 app.command("bench")(bench.bench)
 app.add_typer(authoring.app)
 

@@ -21,13 +21,14 @@ from rltask.cli.options import (
 )
 from rltask.report.episode_table import write_csv
 from rltask.workflows.destination import check_destination
+from rltask.workflows.scores import MAX_EPISODES
 from rltask.workflows.selection import select
 
 
 def evaluate(
     source: RunOrTask,
     overrides: Overrides = None,
-    episodes: Annotated[int, typer.Option("--episodes", min=1, max=1_000_000)] = 500,
+    episodes: Annotated[int, typer.Option("--episodes", min=1, max=MAX_EPISODES)] = 500,
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,

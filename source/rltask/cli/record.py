@@ -20,7 +20,7 @@ from rltask.cli.options import (
     reserved_output,
 )
 from rltask.recording.writer import check_trajectory_path
-from rltask.workflows.scores import Only
+from rltask.workflows.scores import MAX_EPISODES, Only
 from rltask.workflows.selection import select
 
 
@@ -29,7 +29,7 @@ def record(
     out: Annotated[Path, typer.Option("--out", metavar="FILE.hdf5", help="The trajectory to write.")],
     overrides: Overrides = None,
     episodes: Annotated[
-        int | None, typer.Option("--episodes", min=1, max=1_000_000, help="By default `max_episodes`, or else 10.")
+        int | None, typer.Option("--episodes", min=1, max=MAX_EPISODES, help="By default `max_episodes`, or else 10.")
     ] = None,
     num_envs: NumEnvs = None,
     seed: Seed = None,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rltask.cli.options import Device, Terms, console, reserved_output
+from rltask.workflows.scores import MAX_EPISODES
 
 
 def report(
@@ -13,7 +14,9 @@ def report(
     out: Annotated[Path, typer.Option("--out", metavar="FILE.html", help="The page to write.")] = Path("report.html"),
     episodes: Annotated[
         int,
-        typer.Option("--episodes", min=0, max=1_000_000, help="For a run that holds no episodes. 0 evaluates nothing."),
+        typer.Option(
+            "--episodes", min=0, max=MAX_EPISODES, help="For a run that holds no episodes. 0 evaluates nothing."
+        ),
     ] = 500,
     device: Device = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the page if it exists.")] = False,

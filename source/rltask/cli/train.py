@@ -9,6 +9,7 @@ import typer
 from rltask.cli.evaluate import print_summary
 from rltask.cli.options import Device, NumEnvs, Overrides, Seed, Terms, console
 from rltask.errors import UserError
+from rltask.workflows.scores import MAX_EPISODES
 from rltask.workflows.selection import select
 
 
@@ -30,7 +31,7 @@ def train(
         Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")
     ] = None,
     eval_episodes: Annotated[
-        int, typer.Option("--eval_episodes", min=0, max=1_000_000, help="Of the closing evaluation; 0 skips it.")
+        int, typer.Option("--eval_episodes", min=0, max=MAX_EPISODES, help="Of the closing evaluation; 0 skips it.")
     ] = 500,
     _terms: Terms = None,
 ) -> None:

@@ -117,3 +117,16 @@ class Scene(Model):
     @property
     def objects(self) -> dict[str, RigidObject]:
         return {entity.uid: entity for entity in (*self.rigid_object, *self.background)}
+
+    def objects_of_type(self, *body_types: str) -> list[str]:
+        return [uid for uid, entity in self.objects.items() if entity.body_type in body_types]
+
+    @property
+    def movable(self) -> list[str]:
+        """The entities whose pose can be set."""
+        return [*self.jointed, *self.objects_of_type("dynamic", "kinematic")]
+
+    @property
+    def free(self) -> list[str]:
+        """The entities that forces move as a whole."""
+        return [*(uid for uid, entity in self.jointed.items() if not entity.fix_base), *self.objects_of_type("dynamic")]

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from rltask.declaration.deployment import Deployment
 from rltask.errors import UserError
+from rltask.mdp.table import BUILTINS
 
 
 class ActionEncoder:
@@ -16,8 +17,7 @@ class ActionEncoder:
         self._state, robot = env.state, deployment.robot
         self._terms, driven = [], set()
         for name, term in deployment.env.actions.items():
-            default_part = "hand" if term.func == "ParallelGripperAction" else "arm"
-            joints = robot.driven_joints(term.params.get("part_name"), term.params.get("joint_names"), default_part)
+            joints = BUILTINS["action"][term.func].target.joints(robot, term.params)
             if term.params.get("scale") == 0:
                 raise UserError(f"The action '{name}' has a scale of 0, so the task program cannot act through it.")
             self._terms.append((term, env.state.robot_joints(joints)))

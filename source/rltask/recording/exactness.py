@@ -48,7 +48,7 @@ class RowMover:
 
         env = self._env
         manager, row = OvPhysxManager, env.scene.env_prim_paths[0]
-        static = [uid for uid, entity in env.layout.objects.items() if entity.body_type == "static"]
+        static = env.layout.objects_of_type("static")
         roots = [f"{row}/{getattr(env.scene.cfg, uid).prim_path.rpartition('/')[2]}" for uid in static]
         prims = [prim for root in roots for prim in Usd.PrimRange(env.sim.stage.GetPrimAtPath(root))]
         prims = [prim for prim in prims if prim.IsA(UsdGeom.Xformable)]

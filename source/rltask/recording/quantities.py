@@ -31,8 +31,8 @@ class Quantity:
 
 def movable_entities(env: Any) -> dict[str, str]:
     """The path of each entity that has a state, by uid."""
-    objects = [uid for uid, entity in env.layout.objects.items() if entity.body_type != "static"]
-    return {uid: f"articulation/{uid}" for uid in env.layout.jointed} | {uid: f"rigid_object/{uid}" for uid in objects}
+    layout = env.layout
+    return {uid: f"{'articulation' if uid in layout.jointed else 'rigid_object'}/{uid}" for uid in layout.movable}
 
 
 class SceneQuantities:
@@ -45,7 +45,7 @@ class SceneQuantities:
             if jointed := env.layout.jointed.get(uid):
                 of_joints = ("joint_position", "joint_velocity", *DRIVE_TARGETS)
                 widths |= dict.fromkeys(of_joints, len(jointed.description.joints))
-            is_free = not jointed.fix_base if jointed else env.layout.objects[uid].body_type == "dynamic"
+            is_free = uid in env.layout.free
             for name, width in widths.items():
                 columns = slice(self.width, self.width + width)
                 self.all.append(Quantity(f"{prefix}/{name}", uid, name, columns, is_free or name != "root_velocity"))

@@ -13,6 +13,7 @@ from isaaclab.sim.spawners.shapes.shapes import spawn_geom_from_prim_type
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
 from rltask.assets.model import Model
+from rltask.errors import UserError
 from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
 
 Vector = tuple[float, float, float] | None
@@ -94,7 +95,13 @@ def spawn_mesh_file(
     """Spawn a rigid object from a mesh file."""
     import trimesh
 
-    mesh = trimesh.load_mesh(cfg.path).apply_scale(cfg.scale)
+    try:
+        mesh = trimesh.load_mesh(cfg.path)
+    except Exception as error:
+        raise UserError(f"{cfg.path} cannot be read as a mesh: {error}") from error
+    if not len(mesh.faces):
+        raise UserError(f"{cfg.path} has no triangles.")
+    mesh.apply_scale(cfg.scale)
     attributes = {
         "points": mesh.vertices,
         "faceVertexIndices": mesh.faces.flatten(),

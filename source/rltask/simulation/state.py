@@ -36,10 +36,7 @@ class SceneState(JointState):
         self.declared_pose = functools.cache(self._find_declared_pose)
         self.tcp = functools.cache(self._find_tcp)
         self.links_of = functools.cache(self._find_links)
-        objects = layout.objects
-        self._movable = [*layout.jointed, *(uid for uid in objects if objects[uid].body_type != "static")]
-        self._free = [uid for uid, entity in layout.jointed.items() if not entity.fix_base]
-        self._free += [uid for uid in objects if objects[uid].body_type == "dynamic"]
+        self._movable, self._free = layout.movable, layout.free
 
     def constant(self, values: Sequence[float]) -> Tensor:
         """These numbers on the device, without a transfer on every step."""

@@ -38,7 +38,7 @@ class Renderer:
     def __init__(self, layout: Scene, goals: list[Goal]) -> None:
         wp.init()
         self.bodies = scene_bodies(layout)
-        static = [uid for uid, entity in layout.objects.items() if entity.body_type == "static"]
+        static = layout.objects_of_type("static")
         solids = [body.parts for body in self.bodies]
         solids += [[Part.of(primitive(goal.shape, goal.size), (0, 0, 0))] for goal in goals]
         self.kinds = np.array(

@@ -12,7 +12,7 @@ from rltask.simulation.machine import GPU_ROWS
 from rltask.workflows.endings import EndingReader, Quota
 from rltask.workflows.places import Places
 from rltask.workflows.policies import Baseline, Observations, Policy, make_policy, require_policy
-from rltask.workflows.scores import Episode, Evaluation
+from rltask.workflows.scores import MAX_EPISODES, Episode, Evaluation
 from rltask.workflows.selection import Selection
 from rltask.workflows.simulator import evaluation_cfg, open_env
 
@@ -20,7 +20,6 @@ DEFAULT_EPISODES = 500
 DEFAULT_SEED = 1_000_003
 """Far from the seeds that people train with."""
 CPU_ROWS = 64
-MAX_EPISODES = 1_000_000
 
 
 def evaluate(

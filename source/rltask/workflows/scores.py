@@ -12,6 +12,9 @@ Only = Literal["success", "failure"]
 """Accepted episodes, or all the others."""
 
 
+MAX_EPISODES = 1_000_000
+
+
 @dataclass(frozen=True)
 class Episode:
     index: int

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rltask.declaration.agent import AGENT_PREFIX, Agent, is_agent_document, load_agent, refuse_foreign_agent
 from rltask.declaration.documents import Place, Table, is_file, locate, read_document
+from rltask.declaration.paths import no_such_file
 from rltask.errors import DeclarationError, Problem, UserError, suggest
 from rltask.tasks import registry
 from rltask.tasks.task import SUFFIXES, DeclaredTask, Task
@@ -74,7 +75,7 @@ def _task_named_by(agent: Table, overrides: Sequence[str]) -> Task:
     if isinstance(named, str):
         if is_file(path := Path(agent.place.file).parent / named):
             return registry.read_task(path, overrides)
-        message = f"there is no file '{path}'. A path is relative to the file that names it."
+        message = no_such_file(path)
         if Path(named).suffix not in SUFFIXES:
             try:
                 return registry.find(named, overrides)
