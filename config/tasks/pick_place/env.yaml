@@ -22,7 +22,7 @@ env:
     # Without this, the arm learns to lean on the ground, where no noise ever lifts the cube.
     effort: {func: action_penalty, weight: 0.01}
     # From here on, a stage pays at least what it takes away from the one before.
-    grasp: {func: constant_reward, weight: 0.1, when: success.task.grasped, unless: signals.delivered}
+    grasp: {func: constant_reward, weight: 0.1, when: success.task.grasped}
     lift:
       func: object_height
       weight: 0.5
@@ -39,14 +39,11 @@ env:
       weight: 0.5
       when: signals.over_goal
       params: {source_entity_cfg: cube, exponential: true, sigma: 0.07}
-    delivered: {func: constant_reward, weight: 0.3, when: signals.delivered}
-    release:
-      func: joint_distance
-      weight: 8
-      when: signals.delivered
-      params: {entity_cfg: {uid: robot, joint_names: .*finger.*}, position: 0.04}
+    delivered: {func: constant_reward, weight: 0.6, when: signals.delivered}
+    # On the action, since the fingers do not move until it has changed sign.
+    release: {func: action_penalty, weight: 0.1, when: signals.delivered, params: {action_name: gripper, centre: 1}}
     # More than the rest can pay over the agent's horizon, so that waiting never beats finishing.
-    success: {func: success_reward, weight: 60}
+    success: {func: success_reward, weight: 70}
   events:
     # The cube starts within 0.1 m of y = 0, so the goal is at least 0.2 m away.
     goal:

@@ -107,10 +107,11 @@ def joint_distance(env: Env, entity_cfg: Joints, position: Number) -> torch.Tens
     return -(env.state.joint_pos(entity_cfg) - position).abs().mean(1)
 
 
-def action_penalty(env: Env, action_name: ActionName | None = None) -> torch.Tensor:
-    """Minus the squared norm of the raw action, or of one term of `env.actions`."""
+def action_penalty(env: Env, action_name: ActionName | None = None, centre: Number = 0.0) -> torch.Tensor:
+    """Minus the sum of (a - centre)^2 over the raw action, or over one term of `env.actions`."""
     actions = env.action_manager
-    return -(actions.get_term(action_name).raw_actions if action_name else actions.action).square().sum(1)
+    raw = actions.get_term(action_name).raw_actions if action_name else actions.action
+    return -(raw - centre).square().sum(1)
 
 
 def action_smoothness_penalty(env: Env) -> torch.Tensor:

@@ -8,14 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rltask.assembly.terms import TermAssembler
-from rltask.managers.conditions import ConditionManager
-from rltask.managers.events import to_device
-from rltask.monitor.condition_tree import VALIDATORS
 from rltask.monitor.goals import find_goals
 from rltask.monitor.meshes import body_poses
 from rltask.outcome.episodes import Endings
 from rltask.programs.runner import ProgramRunner
+from rltask.programs.validators import Validators
 from rltask.recording.format import Result
 from rltask.recording.recorder import ending_result
 from rltask.tasks.listener import Listener
@@ -57,9 +54,7 @@ class History(Listener):
     def __init__(self, env: Any, task: DeclaredTask, kept: int | None, program: ProgramRunner | None = None) -> None:
         self._env, self._deployment, self._program, self._kept = env, task.deployment, program, kept
         self._goals = find_goals(task)
-        validators = task.deployment.task_program.validators if task.deployment.task_program else {}
-        terms = TermAssembler(task.deployment, task.terms).argument(validators)
-        self._validators = ConditionManager({f"{VALIDATORS}.{name}": term for name, term in terms.items()}, env)
+        self._validators = program.validators if program else task.deployment.task_program and Validators(env, task)
         self._returns = _host(env.reward_manager.step_rewards) * 0
         self.running: dict[int, Episode] = {}
         """By row."""
@@ -72,7 +67,6 @@ class History(Listener):
         self.ended.append(self.running[row])
 
     def after_reset(self, rows: np.ndarray) -> None:
-        self._validators.reset(to_device(rows, self._env.device))
         self._returns = self._returns.copy()
         self._returns[rows] = 0
         frame = self._frame({}, np.zeros_like(self._returns))
@@ -81,7 +75,9 @@ class History(Listener):
     def after_outcome(self, reward: Tensor, endings: Endings) -> None:
         rewards = _host(self._env.reward_manager.step_rewards)
         self._returns = self._returns + rewards
-        frame = self._frame(self._env.outcome.conditions | self._validators.compute(), rewards)
+        frame = self._frame(
+            self._env.outcome.conditions | (self._validators.results if self._validators else {}), rewards
+        )
         for episode in self.running.values():
             episode.frames.append(frame)
         self.ended = []

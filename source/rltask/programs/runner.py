@@ -38,7 +38,7 @@ class ProgramRunner(Listener):
         self._arm, self._tcp = env.state.robot_joints(arm), env.state.tcp(program.part_name)
         self._fingers = env.state.robot_joints(fingers) if fingers else None
         self._solver = TcpSolver(env.state, self._tcp, self._arm, program.damping)
-        self._validators = Validators(env, task)
+        self.validators = Validators(env, task)
 
         # By segment, with a last entry that a finished row never leaves.
         moves = [segment.move for segment in self._segments]
@@ -60,13 +60,13 @@ class ProgramRunner(Listener):
     @property
     def accepted(self) -> Tensor:
         """The finished rows in which every validator holds."""
-        return self.finished & self._validators.accepted
+        return self.finished & self.validators.accepted
 
     def unmet(self, row: int) -> list[str]:
         """The validators that a finished row fails, or else the segment that it is in."""
         if not self.finished[row]:
             return [f"segments[{int(self._segment[row])}]"]
-        return [name for name, satisfied in self._validators.satisfied.items() if not satisfied[row]]
+        return [name for name, satisfied in self.validators.satisfied.items() if not satisfied[row]]
 
     def action(self) -> Tensor:
         start, goal = self._start, self._goal

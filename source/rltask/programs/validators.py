@@ -10,6 +10,7 @@ from rltask.assembly.terms import TermAssembler
 from rltask.managers.conditions import ConditionManager
 from rltask.managers.events import to_device
 from rltask.outcome.episodes import Endings
+from rltask.outcome.result import ConditionResult
 from rltask.tasks.listener import Listener
 from rltask.tasks.task import DeclaredTask
 
@@ -27,6 +28,7 @@ class Validators(Listener):
         self._manager = ConditionManager({f"validators.{name}": term for name, term in terms.items()}, env)
         never = torch.zeros(env.num_envs, dtype=torch.bool, device=env.device)
         self.satisfied = dict.fromkeys(self._manager.active_terms, never)
+        self.results: dict[str, ConditionResult] = {}
         env.listeners.append(self)
 
     @property
@@ -37,4 +39,5 @@ class Validators(Listener):
         self._manager.reset(to_device(rows, self._device))
 
     def after_outcome(self, reward: Tensor, endings: Endings) -> None:
-        self.satisfied = {name: result.satisfied & result.valid for name, result in self._manager.compute().items()}
+        self.results = self._manager.compute()
+        self.satisfied = {name: result.satisfied & result.valid for name, result in self.results.items()}

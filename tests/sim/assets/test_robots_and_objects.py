@@ -8,6 +8,7 @@ import trimesh
 from arms import write_arm
 from support import deployment, running
 
+from rltask import UserError
 from rltask.assets.model import Model
 
 
@@ -94,3 +95,10 @@ def test_each_shape_and_body_type_rests_where_it_should(tmp_path):
         assert env.state.position("loose")[1, 2] < 0.5
         env.reset()
         assert env.state.position("loose")[1].tolist() == pytest.approx([-1, 0, 1], abs=1e-5)
+
+
+def test_an_empty_mesh_is_refused_by_name(tmp_path):
+    (tmp_path / "empty.stl").touch()
+    mesh = {"uid": "mesh", "shape": {"shape_type": "Mesh", "fpath": str(tmp_path / "empty.stl")}}
+    with pytest.raises(UserError, match=r"empty\.stl"), running(scene({"robot_type": "Panda"}, rigid_object=[mesh]), 1):
+        pass

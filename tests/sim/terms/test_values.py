@@ -126,7 +126,7 @@ REWARDS = [
     ),
     (term("joint_distance", entity_cfg=ELBOW, position=0.5), lambda s: -abs(s.q[:, 2:4] - 0.5).mean(1)),
     (term("action_penalty"), lambda s: -(norm(s.action) ** 2)),
-    (term("action_penalty", action_name="arm"), lambda s: -(norm(s.action[:, :6]) ** 2)),
+    (term("action_penalty", action_name="arm", centre=1), lambda s: -(norm(s.action - 1) ** 2)),
     (term("action_smoothness_penalty"), lambda s: -norm(s.action - s.before.action) * (s.step > 1)),
     (term("joint_velocity_penalty", entity_cfg=ELBOW), lambda s: -norm(s.qd[:, 2:4])),
     (
