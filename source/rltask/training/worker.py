@@ -1,6 +1,7 @@
 """One process's part in a training."""
 
 import contextlib
+import gc
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -79,6 +80,8 @@ def work(plan: Plan, device: str) -> None:
 
         def after_update(tally: Tally) -> None:
             progress.update(runner.updates_done, runner.transitions, runner.per_update, log.recent_success_rate)
+            # ovphysx's calls leave small cycles, which the command's high threshold would let pile up for hours.
+            gc.collect(0)
             streak.add(tally)
             if log.stop_agreed:
                 runner.save_now()
