@@ -38,7 +38,8 @@ seen["load"] = controller.message
 
 controller.train("NoSuchTask-v0")
 frames(3)
-controller.session.training.wait()
+while controller.session.training.is_running:
+    frames(1)
 seen["training"] = controller.session.training.status
 
 del controller

@@ -17,7 +17,6 @@ from isaaclab.utils.noise import GaussianNoiseCfg, UniformNoiseCfg
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.references import TCP, EntityRef, TargetKey
 from rltask.declaration.terms import CONDITION_GROUPS, ConditionTerm, Noise, ObservationTerm, Term
-from rltask.errors import UserError
 from rltask.managers import adapters
 from rltask.managers.cfgs import ConditionCfg, HeldActionCfg, NamedTermsCfg, RLTaskCfg, StepEventCfg
 from rltask.mdp import observations
@@ -46,23 +45,20 @@ class TermAssembler:
             if dataclasses.is_dataclass(call["func"]):
                 action = call["func"](**call["params"])  # pyright: ignore[reportCallIssue]
             else:
-                action = HeldActionCfg(asset_name=self._deployment.robot.uid, **call)
-            _add(actions, name, action, taken=("debug_vis",))
+                # Isaac Lab fills in the defaults of every other kind of term.
+                params = self._terms.find("action", term.func).with_defaults(call["params"])
+                action = HeldActionCfg(asset_name=self._deployment.robot.uid, func=call["func"], params=params)
+            setattr(actions, name, action)
         return actions
 
     def observations(self) -> dict[str, ObservationGroupCfg]:
         """The critic, if any term is for it alone, also sees the policy's entries, without their noise."""
-        entries: dict[str, list[ObservationTerm]] = {name: [] for name in self._env.default_observations}
-        for key, term in self._env.observations.items():
-            entries.setdefault(term.name or key, []).append(term)
-        groups = {"policy": ObservationGroupCfg(enable_corruption=True)}
-        if any(term.group == "critic" for term in self._env.observations.values()):
-            groups["critic"] = ObservationGroupCfg(enable_corruption=True)
-        for name, terms in entries.items():
+        groups = {group: ObservationGroupCfg(enable_corruption=True) for group in self._env.observation_groups}
+        for name, terms in self._env.entries.items():
             owner = terms[0].group if terms else "policy"
-            _add(groups[owner], name, self._entry(name, terms))
+            setattr(groups[owner], name, self._entry(name, terms))
             if owner == "policy" and "critic" in groups:
-                _add(groups["critic"], name, dataclasses.replace(self._entry(name, terms), noise=None))
+                setattr(groups["critic"], name, dataclasses.replace(self._entry(name, terms), noise=None))
         return groups
 
     def rewards(self) -> dict[str, RewardTermCfg]:
@@ -92,7 +88,7 @@ class TermAssembler:
         commands = NamedTermsCfg()
         for name, term in self._env.commands.items():
             call = self.call(term, "command")
-            _add(commands, name, call["func"](**call["params"]), taken=("debug_vis",))
+            setattr(commands, name, call["func"](**call["params"]))
         return commands if self._env.commands else None
 
     def curriculum(self) -> dict[str, CurriculumTermCfg]:
@@ -187,9 +183,3 @@ def _noise(noise: Noise) -> UniformNoiseCfg | GaussianNoiseCfg:
     if noise.uniform is not None:
         return UniformNoiseCfg(n_min=noise.uniform[0], n_max=noise.uniform[1])
     return GaussianNoiseCfg(std=noise.gaussian or 0.0)
-
-
-def _add(container: Any, name: str, term: Any, taken: tuple[str, ...] = ()) -> None:
-    if hasattr(container, name) or name in taken:
-        raise UserError(f"Isaac Lab uses the name '{name}' for a setting. Give the term another name.")
-    setattr(container, name, term)

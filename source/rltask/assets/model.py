@@ -10,10 +10,13 @@ from rltask.assets import builtin
 from rltask.assets.bodies import Body, describe, merge_fixed_links, to_urdf
 from rltask.assets.cache import cached_folder
 from rltask.assets.description import Description
+from rltask.assets.meshes import read_mesh
 from rltask.assets.urdf import read_urdf
 from rltask.assets.usd_description import describe_usd
 from rltask.errors import UserError
 
+CONVERSION = b"2"
+"""Part of the cache's key. Raise it when the same files would convert differently, or be refused."""
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 
@@ -42,7 +45,7 @@ class Model:
         # The key holds what the files contain, not where they are.
         placeless = copy.deepcopy(urdf)
         files = [Path(element.attrib.pop("filename")) for element in placeless.findall(".//*[@filename]")]
-        contents = [version("urdf-usd-converter").encode(), ElementTree.tostring(placeless)]
+        contents = [CONVERSION, version("urdf-usd-converter").encode(), ElementTree.tostring(placeless)]
         folder = cached_folder(contents + [file.read_bytes() for file in files], lambda out: _convert(urdf, out))
         return folder / "model.usdc"
 
@@ -59,5 +62,11 @@ def _convert(urdf: ElementTree.Element, folder: Path) -> None:
     # Imports pxr, which must wait until Kit has started.
     from urdf_usd_converter import Converter
 
+    # The converter only warns of a mesh that it cannot read, and leaves the link without a collider.
+    for mesh in urdf.iterfind("link/collision/geometry/mesh"):
+        read_mesh(mesh.attrib["filename"])
     ElementTree.ElementTree(urdf).write(folder / "model.urdf")
-    Converter(layer_structure=False, scene=False).convert(str(folder / "model.urdf"), str(folder))
+    try:
+        Converter(layer_structure=False, scene=False).convert(str(folder / "model.urdf"), str(folder))
+    except RuntimeError as error:
+        raise UserError(f"The URDF cannot be converted to USD: {error}") from error

@@ -1,5 +1,6 @@
 """Reads a URDF file into a tree of links and joints."""
 
+import itertools
 import math
 import os
 import re
@@ -15,6 +16,7 @@ from rltask.errors import UserError, suggest
 
 JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
 MESH_SUFFIXES = (".stl", ".obj", ".dae")
+SHAPE_NUMBERS = {"size": 3, "scale": 3, "radius": 1, "length": 1}
 INERTIA_KEYS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 
 
@@ -99,6 +101,8 @@ def _build_tree(robot: Element) -> UrdfLink:
         for material in element.iterfind("visual/material"):
             if not len(material):
                 material.extend(materials.get(material.get("name"), ()))
+        for shape, (key, count) in itertools.product(element.iterfind("*/geometry/*"), SHAPE_NUMBERS.items()):
+            numbers(shape, key, (1,) * count)
         parts = [Placed(part, _pose(part)) for part in element if part.tag in ("visual", "collision", "inertial")]
         links[name] = UrdfLink(name, parts)
     for joint in robot.findall("joint"):
@@ -107,6 +111,8 @@ def _build_tree(robot: Element) -> UrdfLink:
             raise UserError(
                 f"joint '{name}' is of type '{joint.get('type')}'. {suggest(joint.get('type'), JOINT_KINDS)}"
             )
+        if joint.get("type") != "fixed" and not any(numbers(joint.find("axis"), "xyz", (1, 0, 0))):
+            raise UserError(f"the axis of joint '{name}' has no length.")
         parent, child = _rename(joint.find("parent"), "link"), _rename(joint.find("child"), "link")
         for link in (parent, child):
             if link not in links:

@@ -35,6 +35,8 @@ class Copier:
         if not isinstance(node, dict | list) or id(node) in self._anchored:
             return
         self._anchored.add(id(node))
+        for merged in getattr(node, "merge", ()):
+            self._relink(merged, old, new)
         for key, value in list(getattr(node, "non_merged_items", lambda: enumerate(node))()):
             if not (names_an_asset(key, value) or (key == "component" and isinstance(value, str))):
                 self._relink(value, old, new)

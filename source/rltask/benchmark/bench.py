@@ -11,7 +11,9 @@ from typing import Any
 from rltask.benchmark.contender import Contender
 from rltask.simulation import machine
 from rltask.tasks import registry
-from rltask.tasks.factories import REFERENCE
+from rltask.tasks.factories import reference_task
+from rltask.tasks.task import DeclaredTask
+from rltask.training.placement import Placement, place
 from rltask.training.worker import Plan
 from rltask.workflows.selection import Selection
 
@@ -21,14 +23,13 @@ logger = logging.getLogger(__name__)
 def bench(
     selection: Selection, num_envs: Sequence[int] = (), device: str | None = None, rounds: int = 5, seconds: float = 2.0
 ) -> dict[str, Any]:
-    """Time stepping and training at each size. The reference task is also timed against the baseline.
+    """Time stepping and training at each size. The reference task, unchanged, is also timed against the baseline.
 
     The ratios at the top level are those of the default number of rows, or else of the first size.
     """
-    device = machine.resolve_device(device)
-    sizes = [
-        _bench_size(selection, rows, device, rounds, seconds) for rows in num_envs or [machine.default_rows(device)]
-    ]
+    named, device = device, machine.resolve_device(device)
+    placements = [place(named, rows, None) for rows in num_envs or [machine.default_rows(device)]]
+    sizes = [_bench_size(selection, placement, rounds, seconds) for placement in placements]
     headline = next((size for size in sizes if size["num_envs"] == machine.default_rows(device)), sizes[0])
     return {
         "task": selection.task.id,
@@ -41,12 +42,12 @@ def bench(
     }
 
 
-def _bench_size(selection: Selection, rows: int, device: str, rounds: int, seconds: float) -> dict[str, Any]:
-    task = selection.task
+def _bench_size(selection: Selection, placement: Placement, rounds: int, seconds: float) -> dict[str, Any]:
+    task, (device, rows, workers) = selection.task, placement
     entries = {"single_process": (task.portable, 1)}
-    if (workers := machine.default_workers(device, rows)) > 1:
+    if workers > 1:
         entries["default_workers"] = (task.portable, workers)
-    if task.id == REFERENCE:
+    if isinstance(task, DeclaredTask) and task.deployment.fingerprint == reference_task().deployment.fingerprint:
         entries["baseline"] = (registry.BASELINE, 1)
     contenders: dict[str, Contender] = {}
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:

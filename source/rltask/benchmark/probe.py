@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from rltask.errors import UserError
+from rltask.mdp.user_modules import users_mistake
 
 WARM_UP_STEPS = 25
 
@@ -46,7 +47,7 @@ def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], i
     except (EOFError, KeyboardInterrupt):
         pass
     except Exception as error:
-        pipe.send(error if type(error) is UserError else RuntimeError(traceback.format_exc()))
+        pipe.send(UserError(mistake) if (mistake := users_mistake(error)) else RuntimeError(traceback.format_exc()))
 
 
 @contextlib.contextmanager

@@ -21,8 +21,8 @@ from rltask.cli import (
     train,
     view,
 )
-from rltask.errors import DeclarationError, UserError, WorkerError
-from rltask.mdp.user_modules import blame_user_term
+from rltask.errors import DeclarationError, WorkerError
+from rltask.mdp.user_modules import users_mistake
 
 app = typer.Typer(
     help="Robot manipulation tasks for reinforcement learning, from one YAML file.",
@@ -56,7 +56,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        mistake = str(error) if isinstance(error, UserError) else blame_user_term(error)
+        mistake = users_mistake(error)
         if os.environ.get("RLTASK_VERBOSE") or not (mistake or isinstance(error, OSError | WorkerError)):
             raise
         lines = [mistake or str(error), *getattr(error, "__notes__", ())]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from rltask.cli.options import AsJson, Device, Terms, console, print_json, reserved_output
+from rltask.cli.options import AsJson, Device, Terms, console, print_json, refuse_unused, reserved_output
 from rltask.declaration.deployment import MAX_ROWS
 from rltask.errors import UserError
 from rltask.tasks.factories import REFERENCE
@@ -43,6 +43,7 @@ def bench(
     tasks = [word for word in words if "=" not in word and not word.isdecimal()] or [REFERENCE]
     if len(tasks) > 1 or not all(1 <= rows <= MAX_ROWS for rows in sizes):
         raise UserError(f"bench takes one task, and row counts from 1 to {MAX_ROWS:,}.")
+    refuse_unused(overrides, ("num_envs", "device"))
     with reserved_output():
         selection = select(tasks[0], overrides)
         from rltask.benchmark.bench import bench as run

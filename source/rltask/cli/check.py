@@ -14,6 +14,7 @@ from rltask.cli.options import (
     Terms,
     console,
     print_json,
+    refuse_unused,
     reserved_output,
 )
 from rltask.cli.trial_report import print_trial
@@ -41,6 +42,8 @@ def check(
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if options and not sim:
         raise UserError("--gamma, --num_envs, --seed and --device are for the trial. Add --sim.")
+    if sim:
+        refuse_unused(overrides)
     if gamma is not None and not 0 <= gamma <= 1:
         raise UserError(f"--gamma must be from 0 to 1, not {gamma}.")
     with reserved_output():

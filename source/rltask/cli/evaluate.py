@@ -17,18 +17,19 @@ from rltask.cli.options import (
     Terms,
     console,
     print_json,
+    refuse_unused,
     reserved_output,
 )
 from rltask.report.episode_table import write_csv
 from rltask.workflows.destination import check_destination
-from rltask.workflows.scores import MAX_EPISODES
+from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
 from rltask.workflows.selection import select
 
 
 def evaluate(
     source: RunOrTask,
     overrides: Overrides = None,
-    episodes: Annotated[int, typer.Option("--episodes", min=1, max=MAX_EPISODES)] = 500,
+    episodes: Annotated[int, typer.Option("--episodes", min=1, max=MAX_EPISODES)] = DEFAULT_EPISODES,
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,
@@ -43,6 +44,7 @@ def evaluate(
     _terms: Terms = None,
 ) -> None:
     """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per row."""
+    refuse_unused(overrides)
     with reserved_output():
         selection = select(source, overrides or ())
         if csv is not None:

@@ -12,7 +12,7 @@ from rltask.workflows.selection import select
 
 def export(
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run folder, or a checkpoint in one.")],
-    out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Default: RUN/exported.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Default: RUN/export.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the files of an earlier export.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,

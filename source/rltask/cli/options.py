@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 
 from rltask.declaration.deployment import MAX_ROWS
+from rltask.errors import UserError
 from rltask.mdp.user_modules import import_modules
 from rltask.workflows.simulator import redirected
 
@@ -18,11 +19,20 @@ console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 """Markup is off, so that a user's names stay text."""
 
 
-def _load_terms(sources: list[str] | None) -> None:
+def _load_terms(sources: list[str] | None) -> list[str] | None:
     """Through the variable, so that worker processes get them too."""
     absolute = [str(Path(source).absolute()) if source.endswith(".py") else source for source in sources or ()]
-    import_modules(absolute)
+    with reserved_output():
+        import_modules(absolute)
     os.environ["RLTASK_TERMS"] = os.pathsep.join(filter(None, [os.environ.get("RLTASK_TERMS"), *absolute]))
+    return sources
+
+
+def refuse_unused(overrides: list[str] | None, keys: tuple[str, ...] = ("num_envs", "seed", "device")) -> None:
+    """These keys of a file are for training. A command that does not read them takes an option."""
+    for override in overrides or ():
+        if (key := override.partition("=")[0]) in keys:
+            raise UserError(f"'{override}' would have no effect on this command. Use --{key}.")
 
 
 TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")]

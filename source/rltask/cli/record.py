@@ -17,10 +17,11 @@ from rltask.cli.options import (
     Terms,
     console,
     print_json,
+    refuse_unused,
     reserved_output,
 )
 from rltask.recording.writer import check_trajectory_path
-from rltask.workflows.scores import MAX_EPISODES, Only
+from rltask.workflows.scores import DEFAULT_PATIENCE, MAX_EPISODES, Only
 from rltask.workflows.selection import select
 
 
@@ -41,12 +42,13 @@ def record(
     ] = None,
     patience: Annotated[
         int, typer.Option("--patience", min=1, help="With --only, give up after this many others in a row.")
-    ] = 500,
+    ] = DEFAULT_PATIENCE,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
     """Record a policy or a task program as a trajectory in Isaac Lab's HDF5 layout."""
+    refuse_unused(overrides, ("device",))
     with reserved_output():
         selection = select(source, overrides or ())
         check_trajectory_path(out, force)

@@ -40,7 +40,7 @@ def replay(
         from rltask.recording import replay as workflow
 
         def show(report: Any) -> None:
-            print(_describe(report.summary()), file=output, flush=True)
+            print(_describe(report), file=output, flush=True)
 
         summary = workflow.replay(
             file,
@@ -60,19 +60,13 @@ def replay(
         raise typer.Exit(1)
 
 
-def _outcome(result: dict[str, Any]) -> str:
-    cause = result["cause"] if result["cause"].isprintable() else repr(result["cause"])
-    is_hidden = result["success"] and cause not in ("success", "program.accepted")
-    return f"{cause}{' after success' if is_hidden else ''} at step {result['steps']}"
-
-
-def _describe(report: dict[str, Any]) -> str:
-    parts = []
+def _describe(episode: Any) -> str:
+    report, parts = episode.summary(), []
     if report["measured"] is None:
         parts.append("played, outcome not measured")
     else:
         verdict = "match" if report["outcome_match"] else "MISMATCH"
-        parts.append(f"{verdict}, recorded {_outcome(report['recorded'])}, measured {_outcome(report['measured'])}")
+        parts.append(f"{verdict}, recorded {episode.recorded}, measured {episode.measured}")
     error = "not finite" if report["max_state_error"] is None else f"{report['max_state_error']:.2g}"
     parts.append(f"largest error {error}" + (f" ({report['max_error_in']})" if report["max_error_in"] else ""))
     if report["first_divergent_step"] is not None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rltask.cli.options import Device, Terms, console, reserved_output
-from rltask.workflows.scores import MAX_EPISODES
+from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
 
 
 def report(
@@ -17,7 +17,7 @@ def report(
         typer.Option(
             "--episodes", min=0, max=MAX_EPISODES, help="For a run that holds no episodes. 0 evaluates nothing."
         ),
-    ] = 500,
+    ] = DEFAULT_EPISODES,
     device: Device = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the page if it exists.")] = False,
     _terms: Terms = None,

@@ -9,7 +9,7 @@ import typer
 from rltask.cli.evaluate import print_summary
 from rltask.cli.options import Device, NumEnvs, Overrides, Seed, Terms, console
 from rltask.errors import UserError
-from rltask.workflows.scores import MAX_EPISODES
+from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
 from rltask.workflows.selection import select
 
 
@@ -32,7 +32,7 @@ def train(
     ] = None,
     eval_episodes: Annotated[
         int, typer.Option("--eval_episodes", min=0, max=MAX_EPISODES, help="Of the closing evaluation; 0 skips it.")
-    ] = 500,
+    ] = DEFAULT_EPISODES,
     _terms: Terms = None,
 ) -> None:
     """Train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rltask.cli.options import BaselinePolicy, Device, Overrides, Seed, Terms
+from rltask.cli.options import BaselinePolicy, Device, Overrides, Seed, Terms, refuse_unused
 
 
 def view(
@@ -30,6 +30,7 @@ def view(
     _terms: Terms = None,
 ) -> None:
     """Watch episodes in a browser, with their goal, conditions and rewards. Ctrl+C stops."""
+    refuse_unused(overrides)
     from rltask.monitor.session import Options
     from rltask.viewer.serve import serve
 

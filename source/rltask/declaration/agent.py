@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from rltask.declaration.components import COMPONENT_KEYS
 from rltask.declaration.deployment import Deployment
@@ -22,7 +22,7 @@ from rltask.declaration.fields import (
 )
 from rltask.declaration.loader import validate
 from rltask.declaration.overrides import apply_overrides
-from rltask.errors import DeclarationError
+from rltask.errors import DeclarationError, suggest
 
 AGENT_PREFIX = "agent."
 FOREIGN_KEYS = ("trainer", "policy")
@@ -34,6 +34,15 @@ EXAMPLE = """\
     algorithm: {gamma: 0.97, entropy_coef: 0.002}"""
 
 Width = Annotated[Count, Field(le=16_384)]
+
+
+def _declared_group(name: str, info: ValidationInfo) -> str:
+    if info.context is not None and name not in info.context:
+        raise ValueError(f"the task has no group '{name}'. {suggest(name, info.context)}")
+    return name
+
+
+Groups = Annotated[list[Annotated[str, AfterValidator(_declared_group)]], Field(min_length=1)]
 
 
 class Distribution(Model):
@@ -102,7 +111,7 @@ class Agent(Model):
     init_at_random_ep_len: Flag = True
     clip_actions: Positive | None = 1.0
     check_for_nan: Flag = True
-    obs_groups: dict[Literal["actor", "critic"], Annotated[list[str], Field(min_length=1)]] | None = None
+    obs_groups: dict[Literal["actor", "critic"], Groups] | None = None
     save_interval: Count = 50
     experiment_name: Identifier | None = None
     run_name: Identifier | Literal[""] = ""
@@ -128,7 +137,7 @@ def refuse_foreign_agent(root: Table) -> None:
         raise DeclarationError([locate(root, [foreign], message)])
 
 
-def load_agent(root: Table, overrides: Sequence[str] = ()) -> Agent:
-    """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix."""
+def load_agent(root: Table, overrides: Sequence[str] = (), groups: list[str] | None = None) -> Agent:
+    """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix. ``groups`` are the task's, if known."""
     refuse_foreign_agent(root)
-    return validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX))
+    return validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX), groups)

@@ -57,7 +57,7 @@ def _observation_conflicts(raw: dict[str, Any]) -> Iterator[tuple[Location, str]
         elif name in names:
             yield location, f"the entry '{name}' exists. Choose another name, or use `mode: modify`."
         else:
-            if name in RESERVED_ENTRIES:
+            if name in RESERVED_ENTRIES or name.startswith("__"):
                 yield location, _TAKEN.format(name)
             names.append(name)
             has_policy_entry |= section(term).get("group") != "critic"

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, model_validator
 
 from rltask.declaration.fields import (
     Count,
@@ -19,6 +19,7 @@ from rltask.declaration.fields import (
     Model,
     Name,
     Positive,
+    fail_at,
 )
 from rltask.declaration.physics import PhysicsConfig
 from rltask.declaration.program import TaskProgram
@@ -64,6 +65,38 @@ class Env(Model):
     commands: Annotated[dict[Name, CommandTerm], EmptyMappingIfNull] = {}
     curriculum: Annotated[dict[Name, CurriculumTerm], EmptyMappingIfNull] = {}
     extensions: Annotated[dict[str, Annotated[JsonValue, AfterValidator(_finite)]], EmptyMappingIfNull] = {}
+
+    @property
+    def entries(self) -> dict[str, list[ObservationTerm]]:
+        """Each entry of the observation with the file's terms for it. A default entry may have none."""
+        entries: dict[str, list[ObservationTerm]] = {name: [] for name in self.default_observations}
+        for key, term in self.observations.items():
+            entries.setdefault(term.name or key, []).append(term)
+        return entries
+
+    @property
+    def observation_groups(self) -> list[str]:
+        return list(dict.fromkeys(["policy", *(term.group for term in self.observations.values())]))
+
+    @model_validator(mode="after")
+    def _check_scales(self, info: ValidationInfo) -> Self:
+        problems = []
+        for key, term in self.observations.items() if info.context is not None else ():
+            if not isinstance(term.scale, list):
+                continue
+            if (width := self._width(term.name or key, info.context)) not in (None, len(term.scale)):
+                message = f"expected one number, or {width} for this entry's values, not {len(term.scale)}."
+                problems.append((("observations", key, "scale"), message))
+        return fail_at(problems) if problems else self
+
+    def _width(self, entry: str, scope: Any) -> int | None:
+        terms = [term for term in self.entries[entry] if term.func]
+        if not all(scope.terms.is_builtin(term.func) for term in terms):
+            return None
+        if terms and terms[0].mode == "add":
+            return scope.terms.find("observation", terms[0].func).width(terms[0].params, scope)
+        robot = scope.descriptions.get(scope.robot) if entry in self.default_observations else None
+        return robot and len(robot.joints)
 
 
 class Deployment(Scene):

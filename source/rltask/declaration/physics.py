@@ -1,17 +1,11 @@
 """The time step, gravity and solver settings."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from rltask.declaration.fields import Count, Flag, Index, Model, Number, Vector3
-from rltask.declaration.scope import PhysxOnly
-
-
-def _newton_only(value: Any, info: ValidationInfo) -> Any:
-    if value is not None and info.context is not None and info.context.backend != "newton":
-        raise ValueError("only Newton has this setting. Remove it, or use `physics: newton`.")
-    return value
+from rltask.declaration.scope import NewtonOnly, PhysxOnly
 
 
 def _solver_default(default: int) -> AfterValidator:
@@ -19,9 +13,6 @@ def _solver_default(default: int) -> AfterValidator:
         return default if value is None and (info.context is None or info.context.backend == "physx") else value
 
     return AfterValidator(fill)
-
-
-NewtonOnly = AfterValidator(_newton_only)
 
 
 class PhysicsConfig(Model):

@@ -17,6 +17,8 @@ class TermSpec(Protocol):
 
     def check_mode(self, mode: str) -> None: ...
 
+    def width(self, params: dict[str, Any], scope: "Scope") -> int | None: ...
+
 
 class TermLookup(Protocol):
     def find(self, kind: str, name: str) -> TermSpec: ...
@@ -43,13 +45,16 @@ class Scope:
     """The robot's block, if it is free of mistakes."""
 
 
-def _physx_only(value: Any, info: ValidationInfo) -> Any:
-    if value is not None and info.context is not None and info.context.backend != "physx":
-        raise ValueError("only PhysX has this attribute. Remove it, or use `physics: physx`.")
-    return value
+def _only_on(backend: str, title: str) -> AfterValidator:
+    def check(value: Any, info: ValidationInfo) -> Any:
+        if value is not None and info.context is not None and info.context.backend != backend:
+            raise ValueError(f"only {title} has this setting. Remove it, or use `physics: {backend}`.")
+        return value
+
+    return AfterValidator(check)
 
 
-PhysxOnly = AfterValidator(_physx_only)
+PhysxOnly, NewtonOnly = _only_on("physx", "PhysX"), _only_on("newton", "Newton")
 
 
 def declared(noun: str, names: Callable[[Scope], list[str] | None], hint: str = "") -> AfterValidator:

@@ -3,7 +3,6 @@
 It works on raw data and tolerates any mistake, so that one run can report every problem.
 """
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,6 +21,13 @@ def section(data: Any, *path: str) -> dict[Any, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def innermost(condition: Any) -> dict[Any, Any]:
+    """The block of the condition that wrappers such as ``held_for`` and ``not`` hold."""
+    while "condition" in section(condition, "params"):
+        condition = section(condition, "params", "condition")
+    return section(condition)
+
+
 def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
     scope = Scope(terms, raw, backend="newton" if raw.get("physics") == "newton" else "physx")
     entities = list(entity_blocks(raw))
@@ -32,13 +38,12 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
         if location[0] in ("robot", "articulation") and isinstance(uid, str):
             model = Robot if location[0] == "robot" else Jointed
             source = {key: block[key] for key in ("robot_type", "fpath", "urdf_cfg") if key in block}
-            with contextlib.suppress(ValidationError):
-                entity = model.model_validate({"uid": "any", **source})
+            # The source alone may not be valid, where only `init_qpos` keeps a mimic joint within its limits.
+            if entity := _valid(model, {"uid": "any", **source}) or _valid(model, block):
                 scope.descriptions[uid] = entity.description
                 if isinstance(entity, Robot):
                     scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
-    with contextlib.suppress(ValidationError):
-        scope.robot_model = Robot.model_validate(raw.get("robot"))
+    scope.robot_model = _valid(Robot, raw.get("robot"))
     scope.commands = list(map(str, section(raw, "env", "commands")))
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]
@@ -51,6 +56,13 @@ def entity_blocks(raw: dict[str, Any]) -> Iterator[tuple[Location, Any, dict[str
     for key in ("articulation", "rigid_object", "background"):
         for index, block in enumerate(raw[key] if isinstance(raw.get(key), list) else []):
             yield (key, index), section(block).get("uid"), section(block)
+
+
+def _valid(model: type[Jointed], block: Any) -> Jointed | None:
+    try:
+        return model.model_validate(block)
+    except ValidationError:
+        return None
 
 
 def _kind(location: Location, block: dict[str, Any]) -> str:
@@ -74,7 +86,4 @@ def _targets(raw: dict[str, Any], terms: TermLookup) -> list[str] | None:
 def _condition_names(prefix: str, conditions: Any) -> Iterator[str]:
     for name, condition in section(name_conditions(conditions)).items():
         yield f"{prefix}.{name}"
-        params = section(condition, "params")
-        while "condition" in params:
-            params = section(params, "condition", "params")
-        yield from _condition_names(f"{prefix}.{name}", params.get("conditions"))
+        yield from _condition_names(f"{prefix}.{name}", section(innermost(condition), "params").get("conditions"))

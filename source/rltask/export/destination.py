@@ -15,7 +15,8 @@ def export_paths(selection: Selection, out: Path | None, force: bool) -> dict[st
         raise UserError(f"{selection.task.id} is a task. Name a trained run's folder, or a checkpoint in it.")
     if selection.checkpoint is None:
         raise UserError(f"{selection.run.path} has no checkpoint yet.")
-    folder = out or selection.run.path / "exported"
+    # Not "exported", which Isaac Lab's play script overwrites on every start.
+    folder = out or selection.run.path / "export"
     paths = {kind: folder / name for kind, name in FILES.items()}
     for path in paths.values():
         if folder.suffix == path.suffix and not folder.is_dir():

@@ -53,7 +53,7 @@ def _chain(task: DeclaredTask, name: str) -> Iterator[tuple[str, Term]]:
     env = task.deployment.env
     if name in env.default_observations:
         yield "observation", ObservationTerm(func=DEFAULT_ENTRIES[name].__name__)
-    own = [term for key, term in env.observations.items() if (term.name or key) == name]
+    own = env.entries[name]
     yield from ((str(term.kind_of(dict(term))), term) for term in own if term.func)
     yield from (("filter", modifier) for term in own for modifier in term.modifiers)
 

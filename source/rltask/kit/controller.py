@@ -41,8 +41,8 @@ class Controller:
     def reset(self) -> None:
         self._with_player(lambda player: player.reset())
 
-    def train(self, source: str, options: tuple[str, ...] = ()) -> None:
-        self._requests.append(lambda: self.session.start_training(source, options))
+    def train(self, source: str) -> None:
+        self._requests.append(lambda: self.session.start_training(source))
 
     def stop_training(self) -> None:
         self._requests.append(self.session.stop_training)

@@ -1,12 +1,15 @@
 """Terms that wrap other terms, so that Isaac Lab's managers can run what a file declares."""
 
+from functools import cached_property
 from typing import Any
 
 import torch
-from isaaclab.managers import ManagerTermBaseCfg
+from isaaclab.managers import ManagerTermBase, ManagerTermBaseCfg
 from torch import Tensor
 
 from rltask.errors import UserError
+from rltask.managers.cfgs import is_builtin
+from rltask.managers.rewind import Rewind
 from rltask.mdp.functor import Functor
 from rltask.outcome.result import ConditionResult
 
@@ -25,14 +28,38 @@ def per_row(env: Any, value: Any, label: str) -> Tensor:
 
 
 class observation_entry(Functor):
-    """One entry of the observation: a term and its ``modify`` terms, flattened. Groups share one evaluation."""
+    """One entry of the observation: a term and its ``modify`` terms, flattened. Groups share one evaluation.
+
+    All rows are observed again after any is reset. A user's term is first put back as it was, so that its state
+    advances once in each step.
+    """
+
+    def __init__(self, cfg: Any, env: Any) -> None:
+        super().__init__(cfg, env)
+        self._step: int | None = None
+
+    @cached_property
+    def _rewind(self) -> Rewind:
+        terms = (term.func for term in self.cfg.params["chain"])
+        return Rewind([term for term in terms if isinstance(term, ManagerTermBase) and not is_builtin(term)])
 
     def reset(self, env_ids: Tensor | None = None) -> None:
+        self._rewind.undo()
         for term in self.cfg.params["chain"]:
             _reset(term, env_ids)
 
     def __call__(self, env: Any, name: str, chain: list[Any]) -> Tensor:
-        return env.store.remember(("observation", name), lambda: self._compute(env, name, chain))
+        return env.store.remember(("observation", name), lambda: self._compute_once(env, name, chain))
+
+    def _compute_once(self, env: Any, name: str, chain: list[Any]) -> Tensor:
+        if not self._rewind.terms:
+            return self._compute(env, name, chain)
+        if self._step == env.common_step_counter:
+            self._rewind.undo()
+        self._step = env.common_step_counter
+        with self._rewind.recording():
+            # The term may return its own state.
+            return self._compute(env, name, chain).clone()
 
     def _compute(self, env: Any, name: str, chain: list[Any]) -> Tensor:
         value = chain[0].func(env, **chain[0].params)

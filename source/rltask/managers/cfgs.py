@@ -59,6 +59,11 @@ def is_builtin(func: Any) -> bool:
     return str(getattr(func, "__module__", func)).startswith("rltask.")
 
 
+def has_other_terms(cfg: Any) -> bool:
+    """Whether a manager's configuration, or a list of them, holds a term that is not built in."""
+    return not all(map(is_builtin, term_functions(cfg)))
+
+
 def term_functions(value: Any) -> Iterator[Any]:
     """The function or class of every term in a manager's configuration, nested ones too."""
     if isinstance(value, ManagerTermBaseCfg | HeldActionCfg):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from rltask.declaration.scope import Scope, declared
-from rltask.declaration.survey import section
+from rltask.declaration.survey import innermost, section
 from rltask.declaration.terms import name_conditions
 
 
@@ -24,9 +24,7 @@ def declared_condition(scope: Scope, dotted: str) -> dict[str, Any]:
     group, name, *parts = dotted.split(".")
     node = section(scope.raw, "rl_task", group, name)
     for part in parts:
-        while "condition" in section(node, "params"):
-            node = section(node, "params", "condition")
-        node = section(name_conditions(section(node, "params").get("conditions")), part)
+        node = section(name_conditions(section(innermost(node), "params").get("conditions")), part)
     return node
 
 

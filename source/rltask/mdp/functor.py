@@ -56,6 +56,16 @@ def undone_by_reset[T](event: T) -> T:
     return event
 
 
+def gives[T](width: int | Callable[[dict[str, Any], Any], int | None]) -> Callable[[T], T]:
+    """State how many values an observation has, or how that follows from its parameters and the scope."""
+
+    def attach(term: T) -> T:
+        setattr(term, "width", width)  # noqa: B010
+        return term
+
+    return attach
+
+
 def checked_by[T](check: Callable[[dict[str, Any], Any], None]) -> Callable[[T], T]:
     """Add a check across a term's parameters. It gets them and the scope, and raises ValueError."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rltask.declaration.fields import Direction, NonNegative, Number, Positive
-from rltask.declaration.survey import section
+from rltask.declaration.survey import innermost
 from rltask.mdp import geometry
 from rltask.mdp.checks import declared_condition
 from rltask.mdp.functor import Functor, checked_by
@@ -153,10 +153,7 @@ def failure_penalty(env: Env) -> torch.Tensor:
 
 
 def _names_a_sequence(params: dict[str, Any], scope: Any) -> None:
-    node = declared_condition(scope, params["condition_name"])
-    while "condition" in section(node, "params"):
-        node = section(node, "params", "condition")
-    if node.get("func") != "sequence":
+    if innermost(declared_condition(scope, params["condition_name"])).get("func") != "sequence":
         raise ValueError(f"'{params['condition_name']}' is no `sequence`. To pay it once, use `when` and `once: true`.")
 
 

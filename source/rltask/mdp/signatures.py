@@ -84,10 +84,19 @@ class TermSpec:
         if mode == "startup" and self.is_undone_by_reset:
             raise ValueError("every reset restores the declared state, which would undo this. Use `mode: reset`.")
 
+    def width(self, params: dict[str, Any], scope: Scope) -> int | None:
+        """For an observation: its number of values, where that is known without a simulator."""
+        width: Any = getattr(self.target, "width", None) if self.is_builtin else None
+        return width(params, scope) if inspect.isfunction(width) else width
+
+    def with_defaults(self, params: dict[str, Any]) -> dict[str, Any]:
+        return {each.name: each.default for each in self.parameters if each.default is not REQUIRED} | params
+
     def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
         """For an action: the kind of target that it sets, and on which of an articulation's joints."""
         find = getattr(self.target, "joints", None)
-        return getattr(self.target, "drive", "position"), find(robot, params) if find and entity is robot else []
+        joints = find(robot, self.with_defaults(params)) if find and entity is robot else []
+        return getattr(self.target, "drive", "position"), joints
 
     def values(self, params: Any, scope: Scope) -> dict[str, Any]:
         """Each parameter, checked. A built-in's defaults are filled in, so a saved task does not depend on them."""
@@ -102,7 +111,7 @@ class TermSpec:
             if isinstance(value, float) and not math.isfinite(value):
                 raise ValueError(f"a parameter is {value}. Give a finite number.")
         if check := getattr(self.target, "check_together", None):
-            check(values, scope)
+            check(self.with_defaults(values), scope)
         return values
 
 

@@ -50,12 +50,17 @@ BUILTINS = {
 }
 
 
+def _is_term_class(target: type) -> bool:
+    """By name, since importing Isaac Lab's base class takes seconds."""
+    return any(base.__name__ in ("Functor", "ManagerTermBase") for base in target.__mro__)
+
+
 def _fits(kind: str, target: Any) -> bool:
     """Whether a user's function or class takes the leading arguments of this kind."""
     is_class = inspect.isclass(target)
     if kind in ("command", "filter") or (kind == "action") != (is_class and issubclass(target, Action)):
         return False
-    if is_class and not any("__call__" in vars(base) for base in target.__mro__[:-1]):
+    if is_class and not (_is_term_class(target) and any("__call__" in vars(base) for base in target.__mro__[:-1])):
         return False
     names = list(inspect.signature(target.__call__ if is_class else target).parameters)[is_class:]
     takes_rows = [name.lstrip("_") for name in names[1:2]] == ["env_ids"]
@@ -92,6 +97,8 @@ class TermTable:
             return spec
         if name in self._own:
             form = "subclass rltask.Action" if kind == "action" else f"take ({', '.join(LEADING[kind])}, ...)"
+            if kind != "action" and inspect.isclass(own := self._own[name]) and not _is_term_class(own):
+                form = "be a function, or subclass rltask.Functor"
             raise UserError(f"'{name}' cannot be used here: a term of kind {kind} must {form}.")
         if name.startswith(PREFIX) or kind in ("command", "filter"):
             raise UserError(f"Isaac Lab has no {kind} '{name}'. {suggest(name, isaaclab_names(kind))}")

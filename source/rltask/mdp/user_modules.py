@@ -36,8 +36,10 @@ def import_modules(sources: Iterable[ModuleSource]) -> list[ModuleType]:
     return [source if isinstance(source, ModuleType) else _import(os.fspath(source)) for source in sources]
 
 
-def blame_user_term(error: BaseException) -> str | None:
-    """A one-line account of an error that passed through a user's term, with its file and line."""
+def users_mistake(error: BaseException) -> str | None:
+    """What to tell the user, if the error is theirs. One that passed through their term gets its file and line."""
+    if isinstance(error, UserError):
+        return str(error)
     files = {getattr(module, "__file__", None) for module in user_modules()}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
     if not frames:

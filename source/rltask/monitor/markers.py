@@ -10,8 +10,8 @@ from torch import Tensor
 
 from rltask.monitor.goals import Goal, find_goals
 from rltask.outcome.episodes import Endings
-from rltask.recording.recorded_task import task_of
 from rltask.tasks.listener import Listener
+from rltask.tasks.registry import task_of
 
 PRIM_PATH = "/Visuals/goals"
 COLOR, OPACITY = (0.1, 0.7, 0.3), 0.45

@@ -9,6 +9,7 @@ import torch
 from rltask.errors import UserError
 from rltask.monitor.action_inputs import ActionInput
 from rltask.monitor.history import Episode, History
+from rltask.recording.divergence import divergence
 from rltask.recording.playback import Playback
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
@@ -16,9 +17,6 @@ from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import ReplayWrapper
 from rltask.tasks.listener import Listener
 from rltask.tasks.task import DeclaredTask
-
-DRIFT = 1e-3
-"""In metres or radians."""
 
 
 class RecordedEpisodes(Listener):
@@ -79,9 +77,8 @@ class RecordedEpisodes(Listener):
         assert self._playback is not None
         steps = self._env.episode_step
         recorded = self._playback.states[steps]
-        error = (self._scene.read() - recorded).abs()[0]
-        places = [part.columns for part in self._scene.all if part.name in ("root_pose", "joint_position")]
-        if recorded.isfinite().all() and not all((error[columns] <= DRIFT).all() for columns in places):
+        error = divergence(self._env.layout, self._scene, steps, recorded, self._scene.read())
+        if recorded.isfinite().all() and error.first_divergent_step is not None:
             self._drifts.append(int(steps))
             self._playback.place(torch.zeros_like(steps), steps)
             self._env.store.flush()

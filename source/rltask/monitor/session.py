@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rltask.errors import UserError
 from rltask.monitor.training_process import TrainingProcess
+from rltask.recording.format import SUFFIXES
 from rltask.recording.trajectory import Trajectory
 from rltask.tasks import registry
 from rltask.tasks.task import DeclaredTask
@@ -20,7 +21,6 @@ from rltask.workflows.simulator import evaluation_cfg, open_env
 if TYPE_CHECKING:
     from rltask.monitor.player import Player
 
-TRAJECTORY_SUFFIXES = (".hdf5", ".h5")
 DEFAULT_ROWS, MAX_ROWS = 8, 64
 
 
@@ -54,16 +54,16 @@ class Session:
     def load(self, source: str, options: Options = Options()) -> "Player":
         """A task, a run or a trajectory, in place of what is loaded. One that cannot be read leaves that as it is."""
         task, origin = _read(source, options)
-        from rltask.assembly.physics import isolate_rows
         from rltask.monitor.live import LiveEpisodes
         from rltask.monitor.player import Player
         from rltask.monitor.recorded import RecordedEpisodes
+        from rltask.recording.replay import replay_cfg
         from rltask.workflows.evaluation import DEFAULT_SEED
 
-        cfg, rows = evaluation_cfg(task, options.device or "auto"), options.num_envs or DEFAULT_ROWS
         if isinstance(origin, Trajectory):
-            isolate_rows(cfg.sim.physics, origin.enhanced_determinism)
-            rows = 1
+            cfg, rows = replay_cfg(origin, task, options.device), 1
+        else:
+            cfg, rows = evaluation_cfg(task, options.device or "auto"), options.num_envs or DEFAULT_ROWS
         self._configure(cfg)
         self.unload()
         with contextlib.ExitStack() as stack:
@@ -79,11 +79,10 @@ class Session:
         self.env = self.player = None
         self._opened.close()
 
-    def start_training(self, source: str, options: Sequence[str] = ()) -> TrainingProcess:
-        """``options`` are those of ``rltask train``."""
+    def start_training(self, source: str) -> TrainingProcess:
         if self.training is not None and self.training.is_running:
             raise UserError("A training is still running. Stop it first.")
-        self.training = TrainingProcess(source, options)
+        self.training = TrainingProcess(source)
         return self.training
 
     def stop_training(self) -> None:
@@ -97,7 +96,7 @@ class Session:
 
 def _read(source: str, options: Options) -> tuple[DeclaredTask, Selection | Trajectory]:
     """Everything that can be refused without a simulator."""
-    if Path(source).suffix.lower() in TRAJECTORY_SUFFIXES:
+    if Path(source).suffix.lower() in SUFFIXES:
         if options.overrides or any(value is not None for value in (options.num_envs, options.seed, options.policy)):
             raise UserError("A trajectory is shown as it was recorded. Leave out overrides, rows, seed and policy.")
         trajectory = Trajectory(source)
@@ -112,6 +111,6 @@ def _read(source: str, options: Options) -> tuple[DeclaredTask, Selection | Traj
     selection = select(source, options.overrides)
     if not isinstance(selection.task, DeclaredTask):
         raise UserError(f"{selection.task.id} is written in Python, and only a declared task has conditions to show.")
-    if selection.run is not None and selection.checkpoint is None and options.policy is None:
-        raise UserError(f"{selection.run.path} has no checkpoint yet. Use --policy zero or --policy random.")
+    if selection.run is not None:
+        selection.require_policy(options.policy)
     return selection.task, selection

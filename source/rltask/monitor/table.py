@@ -101,8 +101,7 @@ def make_table(deployment: Deployment, episode: Episode, index: int) -> Table:
     if frame.segments and frame.segments[row]:
         status += f", in {frame.segments[row]}"
     if (result := episode.result) and index == len(episode.frames) - 1:
-        is_hidden = result.success and result.cause not in ("success", "program.accepted")
-        status = f"Ended by {result.cause}{' after success' if is_hidden else ''} at step {result.steps}"
+        status = f"Ended by {result}"
         tone = "plain" if result.success is None else "good" if result.success else "bad"
     paid = zip(deployment.env.rewards, frame.rewards[row].tolist(), frame.returns[row].tolist(), strict=True)
     conditions = _condition_lines(condition_tree(deployment), frame, row)

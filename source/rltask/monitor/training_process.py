@@ -5,20 +5,19 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 TAIL_BYTES = 4096
 
 
 class TrainingProcess:
-    def __init__(self, source: str, options: Sequence[str] = ()) -> None:
+    def __init__(self, source: str) -> None:
         descriptor, name = tempfile.mkstemp(prefix="rltask-train-", suffix=".log")
         self.log = Path(name)
         """All that it prints."""
         with os.fdopen(descriptor, "wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-u", "-m", "rltask", "train", *options, "--", source],
+                [sys.executable, "-u", "-m", "rltask", "train", "--", source],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -41,6 +40,3 @@ class TrainingProcess:
     def stop(self) -> None:
         """As Ctrl+C: it saves a checkpoint and exits. This does not wait."""
         self._process.send_signal(signal.SIGINT)
-
-    def wait(self) -> int:
-        return self._process.wait()

@@ -15,9 +15,9 @@ from rltask.managers.events import to_device
 from rltask.outcome.episodes import Endings
 from rltask.programs.actions import ActionEncoder
 from rltask.programs.validators import Validators
-from rltask.recording.recorded_task import task_of
 from rltask.simulation.inverse_kinematics import TcpSolver
 from rltask.tasks.listener import Listener
+from rltask.tasks.registry import task_of
 
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+SUFFIXES = (".hdf5", ".h5")
 FORMAT_VERSION = 1
 ISAAC_LAB_FORMAT_VERSION = 1
 """Tells Isaac Lab's reader that quaternions are xyzw."""
@@ -33,6 +34,11 @@ class Result:
     cause: str
     steps: int
     success: bool | None
+
+    def __str__(self) -> str:
+        cause = self.cause if self.cause.isprintable() else repr(self.cause)
+        is_hidden = self.success and cause not in ("success", "program.accepted")
+        return f"{cause}{' after success' if is_hidden else ''} at step {self.steps}"
 
 
 class Cut(NamedTuple):

@@ -14,18 +14,18 @@ from rltask.errors import UserError
 from rltask.programs.runner import ProgramRunner
 from rltask.programs.validators import VERDICTS
 from rltask.recording.format import Result
-from rltask.recording.recorder import Recorder, require_fixed_goals
+from rltask.recording.recorded_task import require_fixed_goals
+from rltask.recording.recorder import Recorder
 from rltask.recording.writer import check_trajectory_path
 from rltask.tasks.task import DeclaredTask
 from rltask.workflows.endings import Quota
 from rltask.workflows.evaluation import CPU_ROWS, DEFAULT_SEED, check_episode_count
-from rltask.workflows.policies import Baseline, make_policy, require_policy
-from rltask.workflows.scores import Only, is_wanted
+from rltask.workflows.policies import Baseline, make_policy
+from rltask.workflows.scores import DEFAULT_PATIENCE, Only, is_wanted
 from rltask.workflows.selection import Selection, select
 from rltask.workflows.simulator import evaluation_cfg, open_env
 
 DEFAULT_EPISODES = 10
-DEFAULT_PATIENCE = 500
 
 
 @dataclass
@@ -142,7 +142,7 @@ def _recordable_task(selection: Selection, policy: Baseline | None, only: str | 
     require_fixed_goals(task.deployment)
     runs_program = task.deployment.task_program is not None and policy is None and selection.checkpoint is None
     if not runs_program:
-        require_policy(selection, policy)
+        selection.require_policy(policy)
     if only not in (None, *get_args(Only)):
         raise UserError(f"'{only}' is not a kind of episode. Valid: success, failure.")
     if only and not (runs_program or task.deployment.rl_task):

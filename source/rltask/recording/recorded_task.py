@@ -1,25 +1,24 @@
-"""The task of a trajectory or of a running environment, and whether the two are the same.
+"""The task of a trajectory, and what an environment's task needs to record or replay it.
 
 No file that a trajectory names is ever opened. Asset files come from the user's own copy of the task.
 """
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
 from rltask.assets.builtin import GRIPPER
 from rltask.declaration.components import COMPONENT_KEYS
-from rltask.declaration.deployment import first_difference
+from rltask.declaration.deployment import Deployment, first_difference
 from rltask.declaration.documents import Place, Table, from_python
 from rltask.declaration.loader import load_deployment
 from rltask.errors import UserError
-from rltask.mdp.table import TermTable
 from rltask.tasks import registry
 from rltask.tasks.task import DeclaredTask, require_user_terms
 from rltask.workflows.selection import select
 
 FILE_KEYS = ("fpath", "urdf_path", "texture_paths")
+FIXED_GOALS = "A replay restores only the goal that an episode starts with, so this task cannot be recorded."
 
 
 def recorded_task(
@@ -40,14 +39,13 @@ def recorded_task(
     return DeclaredTask(load_deployment(_with_files_of(task, data, path), task.terms), task.terms)
 
 
-def task_of(env: Any) -> DeclaredTask:
-    if not hasattr(env, "listeners"):
-        raise UserError(f"Recording and replay need a declared task, and {type(env).__name__} is written in Python.")
-    data = json.loads(env.cfg.deployment)
-    # A registered task knows the modules that were given to config_to_cfg.
-    known = registry.find(data["id"]) if data["id"] in registry.ids() else None
-    terms = known.terms if isinstance(known, DeclaredTask) else TermTable()
-    return DeclaredTask(load_deployment(from_python(data, Place(data["id"])), terms), terms)
+def require_fixed_goals(deployment: Deployment) -> None:
+    changing = [f"the command '{name}'" for name in deployment.env.commands]
+    for name, event in deployment.env.events.items():
+        if event.mode == "interval" and event.func == "randomize_target_pose":
+            changing.append(f"the interval event '{name}'")
+    if changing:
+        raise UserError(f"In {deployment.id}, {changing[0]} changes a goal during an episode. {FIXED_GOALS}")
 
 
 def require_same_task(data: dict[str, Any], task: DeclaredTask, path: Path) -> None:

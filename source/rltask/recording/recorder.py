@@ -20,9 +20,10 @@ from rltask.recording.exactness import isolates_rows
 from rltask.recording.format import Arrays, Cut, Result, Take
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
-from rltask.recording.recorded_task import task_of
+from rltask.recording.recorded_task import FIXED_GOALS, require_fixed_goals
 from rltask.recording.writer import TrajectoryWriter
 from rltask.tasks.listener import Listener
+from rltask.tasks.registry import task_of
 from rltask.workflows.run_folder import PACKAGES
 
 logger = logging.getLogger(__name__)
@@ -30,16 +31,6 @@ logger = logging.getLogger(__name__)
 Keep = Callable[[int, Result], bool]
 """Whether to save the episode that has ended in a row."""
 FIRST_CAPACITY = 128
-_FIXED_GOALS = "A replay restores only the goal that an episode starts with, so this task cannot be recorded."
-
-
-def require_fixed_goals(deployment: Deployment) -> None:
-    changing = [f"the command '{name}'" for name in deployment.env.commands]
-    for name, event in deployment.env.events.items():
-        if event.mode == "interval" and event.func == "randomize_target_pose":
-            changing.append(f"the interval event '{name}'")
-    if changing:
-        raise UserError(f"In {deployment.id}, {changing[0]} changes a goal during an episode. {_FIXED_GOALS}")
 
 
 class Recorder(Listener):
@@ -188,7 +179,7 @@ class Recorder(Listener):
         bits = frames[:, self._scene.width : self._scene.width + 7 * len(self._targets)].view(np.int32)
         if (changed := bits != bits[0]).any():
             step, column = np.argwhere(changed)[0]
-            raise UserError(f"The target '{self._targets[column // 7]}' changed on step {step}. {_FIXED_GOALS}")
+            raise UserError(f"The target '{self._targets[column // 7]}' changed on step {step}. {FIXED_GOALS}")
 
     def _event_arrays(self, row: int, frames: np.ndarray) -> Arrays:
         """What each quantity that events changed was before them. The states hold what it was after."""

@@ -10,6 +10,7 @@ import torch
 from rltask.assembly.physics import isolate_rows
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
+from rltask.tasks.task import DeclaredTask
 from rltask.workflows.simulator import evaluation_cfg, open_env
 
 
@@ -67,9 +68,7 @@ def replay(
         if mode == "dynamic":
             trajectory.require_goals(found, recorded.deployment)
     reports = []
-    cfg = evaluation_cfg(recorded, device or "auto")
-    isolate_rows(cfg.sim.physics, trajectory.enhanced_determinism)
-    with open_env(recorded, cfg, 1, seed) as env, torch.no_grad():
+    with open_env(recorded, replay_cfg(trajectory, recorded, device), 1, seed) as env, torch.no_grad():
         player = ReplayWrapper(env, trajectory, mode)
         readers = [watch(player) if watch else None, on_episode]
         for index in indices:
@@ -77,6 +76,12 @@ def replay(
             for reader in filter(None, readers):
                 reader(reports[-1])
     return Replay(str(file), recorded.id, mode, reports)
+
+
+def replay_cfg(trajectory: Trajectory, task: DeclaredTask, device: str | None) -> Any:
+    cfg = evaluation_cfg(task, device or "auto")
+    isolate_rows(cfg.sim.physics, trajectory.enhanced_determinism)
+    return cfg
 
 
 def play_episode(player: ReplayWrapper, index: int) -> EpisodeReport:

@@ -20,10 +20,11 @@ from rltask.recording.format import EXHAUSTED, STOPPED, Result
 from rltask.recording.playback import Playback
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
-from rltask.recording.recorded_task import require_same_task, task_of
-from rltask.recording.recorder import ending_result, require_fixed_goals
+from rltask.recording.recorded_task import require_fixed_goals, require_same_task
+from rltask.recording.recorder import ending_result
 from rltask.recording.trajectory import Trajectory
 from rltask.tasks.listener import Listener
+from rltask.tasks.registry import task_of
 
 Mode = Literal["dynamic", "kinematic", "control"]
 

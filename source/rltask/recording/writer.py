@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from rltask.errors import WorkerError
-from rltask.recording.format import FORMAT_VERSION, ISAAC_LAB_FORMAT_VERSION, QUATERNION_ORDER, Cut, Take
+from rltask.recording.format import FORMAT_VERSION, ISAAC_LAB_FORMAT_VERSION, QUATERNION_ORDER, SUFFIXES, Cut, Take
 from rltask.workflows.destination import check_destination
 
 MAX_WAITING = 32
@@ -21,7 +21,7 @@ MAX_WAITING = 32
 
 
 def check_trajectory_path(path: Path, force: bool) -> None:
-    check_destination(path, force, "a trajectory", [".hdf5", ".h5"])
+    check_destination(path, force, "a trajectory", list(SUFFIXES))
 
 
 class TrajectoryWriter:

@@ -12,8 +12,8 @@ from isaaclab.sim.spawners.from_files.from_files import spawn_from_usd_file
 from isaaclab.sim.spawners.shapes.shapes import spawn_geom_from_prim_type
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
+from rltask.assets.meshes import read_mesh
 from rltask.assets.model import Model
-from rltask.errors import UserError
 from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
 
 Vector = tuple[float, float, float] | None
@@ -93,14 +93,7 @@ def spawn_mesh_file(
     prim_path: str, cfg: MeshFileCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
 ) -> Usd.Prim:
     """Spawn a rigid object from a mesh file."""
-    import trimesh
-
-    try:
-        mesh = trimesh.load_mesh(cfg.path)
-    except Exception as error:
-        raise UserError(f"{cfg.path} cannot be read as a mesh: {error}") from error
-    if not len(mesh.faces):
-        raise UserError(f"{cfg.path} has no triangles.")
+    mesh = read_mesh(cfg.path)
     mesh.apply_scale(cfg.scale)
     attributes = {
         "points": mesh.vertices,

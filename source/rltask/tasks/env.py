@@ -16,7 +16,7 @@ from rltask.assembly.env_cfg import TaskEnvCfg
 from rltask.assembly.physics import size_gpu_buffers
 from rltask.declaration.scene import Scene
 from rltask.errors import UserError
-from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, is_builtin, term_functions
+from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, has_other_terms, term_functions
 from rltask.managers.commands import TargetCommandManager
 from rltask.managers.conditions import ConditionManager
 from rltask.managers.events import StepEventManager
@@ -158,7 +158,7 @@ class TaskEnv(ManagerBasedRLEnv):
         self.state = SceneState(self, self.layout, self.store)
         self.state.restore(self.row_ids(None))
         self._judge = Judge(self)
-        self._resetter = Resetter(self, self._judge, not all(map(is_builtin, term_functions(cfg.events))))
+        self._resetter = Resetter(self, self._judge, has_other_terms(cfg.events))
 
         self.event_manager = StepEventManager(cfg.events, self)
         self.command_manager = TargetCommandManager(cfg.commands, self)
@@ -177,7 +177,7 @@ class TaskEnv(ManagerBasedRLEnv):
         holds_targets = all(isinstance(term, HeldActionCfg) for term in vars(cfg.actions).values())
         managed = [cfg.actions, cfg.observations, cfg.rewards, cfg.events, cfg.commands, cfg.curriculum, cfg.rl_task]
         acts_on_substeps = not holds_targets or any(term_functions(cfg.recorders))
-        return make_io(self, acts_on_substeps, has_other_terms=not all(map(is_builtin, term_functions(managed))))
+        return make_io(self, acts_on_substeps, has_other_terms(managed))
 
     def _require_rl_task(self) -> None:
         if self.cfg.rl_task is None:

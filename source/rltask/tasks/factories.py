@@ -4,10 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from rltask.tasks import registry
-from rltask.tasks.task import DeclaredTask
+import gymnasium as gym
+
+from rltask.declaration.agent import Agent
+from rltask.tasks import gym_ids, registry
+from rltask.tasks.task import DeclaredTask, observation_groups
 
 REFERENCE = "PushCubeConfiguredRL-v1"
+
+_chosen_agents: dict[str, Agent] = {}
 
 
 def __getattr__(name: str) -> Callable[[], Any]:
@@ -15,6 +20,12 @@ def __getattr__(name: str) -> Callable[[], Any]:
     if match is None:
         raise AttributeError(name)
     return lambda: (_env_cfg if match[1] == "env_cfg" else _agent_cfg)(match[2])
+
+
+def choose_agent(task_id: str, agent: Agent) -> None:
+    """Let Isaac Lab's scripts find this agent, such as a run's, in place of the task's own."""
+    _chosen_agents[task_id] = agent
+    gym.spec(task_id).kwargs["rsl_rl_cfg_entry_point"] = gym_ids.factory("agent_cfg", task_id)
 
 
 def reference_task() -> DeclaredTask:
@@ -47,7 +58,6 @@ def _agent_cfg(task_id: str) -> Any:
     from rltask.tasks.seeds import training_seed
 
     task = reference_task() if task_id == registry.BASELINE else registry.find(task_id)
-    assert isinstance(task, DeclaredTask)
-    agent, groups = task.agent(), [term.group for term in task.deployment.env.observations.values()]
+    agent = _chosen_agents.get(task_id) or task.agent()
     agent = agent.model_copy(update={"seed": training_seed(task, agent)})
-    return runner_cfg(runner_settings(agent, task_id, list(groups), resolve_device(agent.device)))
+    return runner_cfg(runner_settings(agent, task_id, observation_groups(task) or [], resolve_device(agent.device)))

@@ -10,6 +10,10 @@ from rltask.errors import UserError
 ENV_CLASS = "rltask.tasks.env:TaskEnv"
 
 
+def factory(kind: str, task_id: str) -> str:
+    return f"rltask.tasks.factories:{kind}({task_id})"
+
+
 def register(task_id: str, entry_point: str = ENV_CLASS) -> None:
     if (spec := gym.registry.get(task_id)) is not None:
         if spec.entry_point != entry_point:
@@ -26,8 +30,8 @@ def register(task_id: str, entry_point: str = ENV_CLASS) -> None:
             order_enforce=False,
             kwargs={
                 "task_id": task_id,
-                "env_cfg_entry_point": f"rltask.tasks.factories:env_cfg({task_id})",
-                "rsl_rl_cfg_entry_point": f"rltask.tasks.factories:agent_cfg({task_id})",
+                "env_cfg_entry_point": factory("env_cfg", task_id),
+                "rsl_rl_cfg_entry_point": factory("agent_cfg", task_id),
                 "default_agent": "rsl_rl",
             },
         )

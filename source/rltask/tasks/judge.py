@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rltask.errors import UserError, suggest
-from rltask.managers.cfgs import RLTaskCfg, is_builtin, term_functions
+from rltask.managers.cfgs import RLTaskCfg, has_other_terms
 from rltask.outcome.aggregate import Outcome, OutcomeRules
 from rltask.outcome.episodes import Endings, EpisodeCounter
 from rltask.outcome.faults import FaultLog
@@ -30,7 +30,7 @@ class Judge:
         self._outcome = self._rules.blank(env.num_envs, env.device)
         self._has_measured = False
         # Such a term may read the termination manager.
-        self._has_other_terms = not all(map(is_builtin, term_functions([cfg.rewards, cfg.observations])))
+        self._has_other_terms = has_other_terms([cfg.rewards, cfg.observations])
         self.episodes = EpisodeCounter(env.num_envs, self._rules.causes)
         self.faults = FaultLog()
         self.fresh_rows: Tensor | None = None

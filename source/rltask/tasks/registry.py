@@ -1,5 +1,6 @@
 """Which task each Gym id stands for, in this process."""
 
+import json
 import logging
 import os
 import sys
@@ -77,6 +78,16 @@ def find(task_id: str, overrides: Sequence[str] = ()) -> Task:
             f"{task_id} is written in Python, so only `agent.` overrides apply to it, not '{overrides[0]}'."
         )
     return PythonTask(task_id)
+
+
+def task_of(env: Any) -> DeclaredTask:
+    """The task that a running environment was built from."""
+    if not hasattr(env, "listeners"):
+        raise UserError(f"This needs a declared task, and {type(env).__name__} is written in Python.")
+    data = json.loads(env.cfg.deployment)
+    # An explicit load knows the modules that were given to config_to_cfg.
+    terms = _explicit[data["id"]].terms if data["id"] in _explicit else TermTable()
+    return DeclaredTask(load_deployment(from_python(data, Place(data["id"])), terms), terms)
 
 
 def ids() -> list[str]:

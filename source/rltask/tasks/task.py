@@ -51,6 +51,7 @@ class DeclaredTask:
 
     def agent(self, overrides: Sequence[str] = ()) -> Agent:
         """From ``agents/ppo.yaml`` beside the deployment if that names it, and otherwise the defaults."""
+        groups = observation_groups(self)
         if self.file is not None and (path := self.file.parent / "agents" / "ppo.yaml").is_file():
             document = read_document(path)
             named = document.get("deployment")
@@ -60,11 +61,11 @@ class DeclaredTask:
                 load_agent(document)
                 raise DeclarationError([locate(document, ["deployment"], message)])
             if named == self.id or (path.parent / named).resolve() == self.file.resolve():
-                return load_agent(document, overrides)
+                return load_agent(document, overrides, groups)
             if not named.endswith(SUFFIXES):
                 # A path to another file is deliberate. An id goes stale when the task is renamed.
                 logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
-        return load_agent(Table(Place("the default agent")), overrides)
+        return load_agent(Table(Place("the default agent")), overrides, groups)
 
 
 @dataclass
@@ -123,6 +124,11 @@ def _stated(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 Task = DeclaredTask | PythonTask
+
+
+def observation_groups(task: Task | None) -> list[str] | None:
+    """None where only a running environment knows them."""
+    return task.deployment.env.observation_groups if isinstance(task, DeclaredTask) else None
 
 
 def require_user_terms(names: Sequence[str], owner: str) -> None:

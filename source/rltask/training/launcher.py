@@ -18,7 +18,7 @@ from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
 from rltask.errors import UserError, WorkerError
-from rltask.mdp.user_modules import blame_user_term
+from rltask.mdp.user_modules import users_mistake
 from rltask.training.stopping import STOP_SIGNALS, Interrupted
 from rltask.training.worker import Plan, join_workers, work
 
@@ -80,7 +80,7 @@ def _run_worker(plan: Plan, scratch: Path) -> None:
     except KeyboardInterrupt:
         raise SystemExit(EXIT_INTERRUPTED) from None
     except Exception as error:
-        mistake = str(error) if isinstance(error, UserError) else blame_user_term(error)
+        mistake = users_mistake(error)
         account = mistake or (str(error) if isinstance(error, OSError) else traceback.format_exc())
         # The disk may be full.
         with contextlib.suppress(OSError):

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import shlex
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch.distributed as dist
@@ -13,10 +14,10 @@ from rltask.tasks.seeds import training_seed
 from rltask.tasks.task import DeclaredTask
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.worker import Plan, join_workers, work
-from rltask.workflows.evaluation import DEFAULT_EPISODES, evaluate
+from rltask.workflows.evaluation import evaluate
 from rltask.workflows.run_folder import RunFolder, load_checkpoint
 from rltask.workflows.saved_evaluation import save_evaluation
-from rltask.workflows.scores import Evaluation
+from rltask.workflows.scores import DEFAULT_EPISODES, Evaluation
 from rltask.workflows.selection import Selection, select
 
 logger = logging.getLogger(__name__)
@@ -45,9 +46,13 @@ def train(
     declared = task.deployment if isinstance(task, DeclaredTask) else None
     if declared and declared.task_program is not None:
         raise UserError(f"{task.id} is a task program, which is scripted, not trained. Run it with `rltask record`.")
-    devices = (device, agent.device, declared and declared.device)
-    named = next((name for name in devices if name not in (None, "auto")), None)
-    device, num_envs, workers = place(named, num_envs or (declared and declared.num_envs), workers)
+    if agent.logger == "wandb" and find_spec("wandb") is None:
+        raise UserError("The agent has `logger: wandb`, and the package wandb is not installed.")
+    device = device or (agent.device if agent.device != "auto" else declared and declared.device)
+    if selection.repeats is not None and num_envs is None:
+        device, num_envs, workers = place_again(selection.repeats, None if device == "auto" else device, workers)
+    else:
+        device, num_envs, workers = place(device, num_envs or (declared and declared.num_envs), workers)
     seed = training_seed(task, agent, seed)
     agent = agent.model_copy(update={"seed": seed, "max_iterations": max_iterations or agent.max_iterations})
     if not is_first_worker():

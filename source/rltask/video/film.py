@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+from rltask.errors import UserError
 from rltask.monitor.goals import find_goals
 from rltask.recording.wrapper import EpisodeReport, ReplayWrapper
 from rltask.tasks.task import Task
@@ -27,6 +28,8 @@ class Film:
 
     def watch_evaluation(self, env: Any) -> Callable[[Episode], None]:
         footage, has_success = Footage(env, self._goals), self._deployment.rl_task is not None
+        if self._request.only and not has_success:
+            raise UserError("--only needs an `rl_task` here, since an evaluation does not run a task program.")
 
         def consider(episode: Episode) -> None:
             success = episode.accepted if has_success else None

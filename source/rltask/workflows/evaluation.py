@@ -11,12 +11,11 @@ from rltask.errors import UserError
 from rltask.simulation.machine import GPU_ROWS
 from rltask.workflows.endings import EndingReader, Quota
 from rltask.workflows.places import Places
-from rltask.workflows.policies import Baseline, Observations, Policy, make_policy, require_policy
-from rltask.workflows.scores import MAX_EPISODES, Episode, Evaluation
+from rltask.workflows.policies import Baseline, Observations, Policy, make_policy
+from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES, Episode, Evaluation
 from rltask.workflows.selection import Selection
 from rltask.workflows.simulator import evaluation_cfg, open_env
 
-DEFAULT_EPISODES = 500
 DEFAULT_SEED = 1_000_003
 """Far from the seeds that people train with."""
 CPU_ROWS = 64
@@ -37,7 +36,7 @@ def evaluate(
         watch: Gets the environment before its first reset. What it returns gets each episode on the step that ends it.
     """
     check_episode_count(episodes)
-    require_policy(selection, policy)
+    selection.require_policy(policy)
     cfg = evaluation_cfg(selection.task, device or "auto")
     rows = min(episodes, (CPU_ROWS if cfg.sim.device == "cpu" else GPU_ROWS) if num_envs is None else num_envs)
     with open_env(selection.task, cfg, rows, seed) as env:

@@ -2,12 +2,16 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import Literal
 
 from rltask.errors import UserError
 from rltask.mdp.user_modules import register_manager_modules
 from rltask.simulation.machine import resolve_device
 from rltask.simulation.workarounds import allow_running_without_cuda
+from rltask.tasks import registry
+from rltask.tasks.factories import choose_agent
+from rltask.tasks.task import DeclaredTask
 from rltask.workflows.selection import select
 
 
@@ -24,7 +28,10 @@ def run(action: Literal["train", "play"]) -> int:
         arguments = ["--rl_library", own.rl_library, "--device", resolve_device(own.device)]
         if own.task is not None:
             selection = select(own.task)
-            selection.register()
+            if isinstance(selection.task, DeclaredTask):
+                registry.register(selection.task)
+            if Path(own.task).exists():
+                choose_agent(selection.task.id, selection.agent)
             arguments += ["--task", selection.task.id]
             if selection.checkpoint and not any(word.startswith("--checkpoint") for word in others):
                 arguments += ["--checkpoint", str(selection.checkpoint)]

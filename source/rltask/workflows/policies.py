@@ -9,7 +9,6 @@ from torch import Tensor
 
 from rltask.assembly.runner import runner_settings
 from rltask.declaration.agent import Agent
-from rltask.errors import UserError
 from rltask.workflows.run_folder import fitting_checkpoint, load_checkpoint
 from rltask.workflows.selection import Selection
 
@@ -31,18 +30,9 @@ class Policy:
             return self.act(observations)
 
 
-def require_policy(selection: Selection, baseline: Baseline | None) -> None:
-    """Fail before the simulator starts if there is nothing to act."""
-    if baseline not in (None, "zero", "random"):
-        raise UserError(f"'{baseline}' is not a policy. Valid: zero, random.")
-    if baseline is None and selection.checkpoint is None:
-        found = f"{selection.run.path} has no checkpoint yet" if selection.run else f"{selection.task.id} is not a run"
-        raise UserError(f"{found}. Name a trained run's folder, or use --policy zero or --policy random.")
-
-
 def make_policy(selection: Selection, baseline: Baseline | None, env: Any, observations: Observations) -> Policy:
     """A checkpoint acts deterministically. ``random`` is uniform in [-1, 1], from its own generator."""
-    require_policy(selection, baseline)
+    selection.require_policy(baseline)
     shape = (env.num_envs, env.single_action_space.shape[0])
     if baseline == "zero":
         return Policy("zero", lambda _: torch.zeros(shape, device=env.device))

@@ -11,8 +11,9 @@ from rltask.errors import UserError
 Only = Literal["success", "failure"]
 """Accepted episodes, or all the others."""
 
-
-MAX_EPISODES = 1_000_000
+DEFAULT_EPISODES, MAX_EPISODES = 500, 1_000_000
+DEFAULT_PATIENCE = 500
+"""How many unwanted episodes in a row a recording waits out."""
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rltask.declaration.agent import AGENT_PREFIX, Agent, is_agent_document, load_agent, refuse_foreign_agent
 from rltask.declaration.documents import Place, Table, is_file, locate, read_document
 from rltask.declaration.paths import no_such_file
-from rltask.errors import DeclarationError, Problem, UserError, suggest
+from rltask.errors import DeclarationError, Problem, UserError
 from rltask.tasks import registry
-from rltask.tasks.task import SUFFIXES, DeclaredTask, Task
-from rltask.workflows.run_folder import RunFolder
+from rltask.tasks.task import SUFFIXES, Task, observation_groups
+from rltask.workflows.run_folder import RunFolder, RunInfo
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,16 @@ class Selection:
     agent: Agent
     run: RunFolder | None = None
     checkpoint: Path | None = None
+    repeats: RunInfo | None = None
+    """The run whose agent file was named, which a training repeats with the same rows and workers."""
 
-    def register(self) -> None:
-        if isinstance(self.task, DeclaredTask):
-            registry.register(self.task)
+    def require_policy(self, baseline: str | None) -> None:
+        """Fail before the simulator starts if there is nothing to act."""
+        if baseline not in (None, "zero", "random"):
+            raise UserError(f"'{baseline}' is not a policy. Valid: zero, random.")
+        if baseline is None and self.checkpoint is None:
+            found = f"{self.run.path} has no checkpoint yet" if self.run else f"{self.task.id} is not a run"
+            raise UserError(f"{found}. Name a trained run's folder, or use --policy zero or --policy random.")
 
 
 def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Selection:
@@ -43,7 +49,12 @@ def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Sel
     document = read_document(path)
     if is_agent_document(document):
         refuse_foreign_agent(document)
-        return _pair(lambda: _task_named_by(document, of_task), lambda _: load_agent(document, of_agent))
+        selection = _pair(
+            lambda: _task_named_by(document, of_task),
+            lambda task: load_agent(document, of_agent, observation_groups(task)),
+        )
+        is_of_run = path.name == "agent.yaml" and RunFolder.is_run(path.parent)
+        return replace(selection, repeats=RunFolder(path.parent).info if is_of_run else None)
     return _pair(lambda: registry.read_task(path, of_task), lambda task: _own_agent(task, of_agent))
 
 
@@ -61,7 +72,6 @@ def _pair(read_task: Callable[[], Task], read_agent: Callable[[Task | None], Age
         raise DeclarationError(problems + error.problems) from None
     if task is None:
         raise DeclarationError(problems)
-    _check_groups(task, agent)
     return Selection(task, agent)
 
 
@@ -84,16 +94,6 @@ def _task_named_by(agent: Table, overrides: Sequence[str]) -> Task:
             except UserError as error:
                 message = str(error)
     raise DeclarationError([locate(agent, ["deployment"], message)])
-
-
-def _check_groups(task: Task, agent: Agent) -> None:
-    if isinstance(task, DeclaredTask):
-        groups = sorted({"policy", *(term.group for term in task.deployment.env.observations.values())})
-        for network, names in (agent.obs_groups or {}).items():
-            if unknown := [name for name in names if name not in groups]:
-                raise UserError(
-                    f"obs_groups.{network}: {task.id} has no group '{unknown[0]}'. {suggest(unknown[0], groups)}"
-                )
 
 
 def _names_a_file(path: Path) -> bool:

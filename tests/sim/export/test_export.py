@@ -34,7 +34,7 @@ def contents(folder):
 def folder(tmp_path_factory):
     copy = shutil.copytree(TRAINED, tmp_path_factory.mktemp("export") / "mon entraînement")
     assert re.search(r"obs\[11:14\] +cube\n.*actions\[0:6\] +arm\n", run(copy), re.S)
-    return copy / "exported"
+    return copy / "export"
 
 
 def test_both_files_give_the_recorded_actions_for_the_recorded_observations(folder, tmp_path):
@@ -64,7 +64,7 @@ def test_the_sidecar_has_an_example_and_only_documented_keys(folder):
         (["RLTask-PushCube-v1"], "is a task"),
         (["{run}", "--out", "{run}/mine.onnx"], "takes a folder"),
         (["{run}", "--out", "{run}/agent.yaml/below"], "not a folder that you may write to"),
-        (["{run}/exported/policy.pt"], "not a run folder"),
+        (["{run}/export/policy.pt"], "not a run folder"),
     ],
 )
 def test_mistakes(folder, arguments, words):

@@ -42,7 +42,7 @@ def test_the_documented_controller_sets_the_targets_that_the_environment_sets(tm
     agent = Agent(actor=RECURRENT | {"hidden_dims": [16]}, obs_groups={"actor": ["critic", "policy"]}, clip_actions=1.5)
     actor, sidecar = exported(tmp_path, registry.read_task(data), agent, {"policy": 14, "critic": 21}, 8)
     exec(examples("export.md", "python")[0], names := {})
-    controller, joints = names["Controller"](tmp_path / "exported"), [j["name"] for j in sidecar["robot"]["joints"]]
+    controller, joints = names["Controller"](tmp_path / "export"), [j["name"] for j in sidecar["robot"]["joints"]]
     speed_joints = [joints.index(name) for name in sidecar["observations"][-1]["joints"]]
     with running(data, 1) as env:
         observations, _ = env.reset()

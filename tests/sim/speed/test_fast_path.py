@@ -55,3 +55,9 @@ def test_bench_reports_ratios_that_follow_from_its_figures():
     assert result["train_ratio"] == pytest.approx(ours["train_steps_per_second"] / stock["train_steps_per_second"])
     assert 0 < ours["physx_share"] < 1 and 0 < stock["physx_share"] < 1
     assert ours["peak_memory_mb"] > 100 and "single_process_step_ratio" in result
+
+
+@pytest.mark.slow
+def test_bench_does_not_compare_a_changed_task_with_the_baseline():
+    sizes = ["--num_envs", 2, "--rounds", 1, "--seconds", 0.05, "--device", "cpu"]
+    assert json.loads(command("bench", "env.sim_steps_per_control=1", *sizes, "--json").stdout)["step_ratio"] is None

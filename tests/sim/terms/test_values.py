@@ -6,7 +6,9 @@ import torch
 from sim.terms.workbench import CUBE_MASS, DAMPING, GRIP_FORCE, STIFFNESS, array, norm, raw, term, workbench
 from support import running
 
+from rltask import DeclarationError
 from rltask.mdp.table import BUILTINS
+from rltask.tasks import registry
 
 ROWS, STEPS, WEIGHT = 9, 8, 3.0
 GOAL = {"target_pose_key": "goal_pose"}
@@ -257,6 +259,15 @@ def test_observation(trial, name):
     for state, values in trial[0]:
         expected = named(OBSERVATIONS)[name][1](state).reshape(ROWS, -1)
         np.testing.assert_allclose(values["observation", name], expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", [name for name in named(OBSERVATIONS) if "last_action" not in name])
+def test_the_loader_knows_how_many_values_an_observation_has(trial, name):
+    block, width = named(OBSERVATIONS)[name][0], trial[0][0][1]["observation", name].shape[1]
+    events = {"goal": term("randomize_target_pose", position_range=REGION, store_key="goal_pose")}
+    env_block = {"observations": {"it": block | {"scale": [1] * 99}}, "events": events}
+    with pytest.raises(DeclarationError, match=f"scale: expected one number, or {width} for"):
+        registry.read_task(workbench(env_block, {"signals": blocks(CONDITIONS)}))
 
 
 def test_normalize_robot_joint_data(trial):

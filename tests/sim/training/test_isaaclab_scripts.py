@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import torch
 from support import deployment
 
 ISAACLAB = str(Path(sys.executable).with_name("isaaclab"))
@@ -56,12 +57,14 @@ def test_stock_train_runs_a_users_file_and_the_play_script_loads_its_checkpoint(
     assert any(str(run / "model_1.pt") in line for line in lines)
 
 
-def test_the_train_script_takes_a_file(workspace, tmp_path):
+def test_the_train_script_takes_an_agent_file_with_its_deployment(workspace, tmp_path):
     (tmp_path / "other.json").write_text(json.dumps(deployment(id="Other-v0")))
-    arguments = ["--task", "other.json", "--num_envs", "4", "--max_iterations", "1"]
+    (tmp_path / "quick.yaml").write_text("deployment: other.json\nactor: {hidden_dims: [7]}\n")
+    arguments = ["--task", "quick.yaml", "--num_envs", "4", "--max_iterations", "1"]
     trained = subprocess.run([sys.executable, SCRIPTS / "train.py", *arguments], **workspace)
     assert trained.returncode == 0, trained.stdout
-    assert len(list(tmp_path.glob("logs/rsl_rl/Other-v0/*/model_0.pt"))) == 1
+    (checkpoint,) = tmp_path.glob("logs/rsl_rl/Other-v0/*/model_0.pt")
+    assert len(torch.load(checkpoint)["actor_state_dict"]["mlp.0.bias"]) == 7
 
 
 def test_every_rank_of_train_multigpu_finds_the_tasks_without_importing_what_kit_forbids(workspace):

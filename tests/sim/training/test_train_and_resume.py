@@ -49,7 +49,7 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(run, tmp_path
         return load_checkpoint(folder / "model_1.pt")["actor_state_dict"]["mlp.0.weight"]
 
     for seed in (3, 4):
-        train(select(run.path / "agent.yaml"), seed=seed, out=tmp_path / str(seed), **SMALL)
+        train(select(run.path / "agent.yaml"), seed=seed, out=tmp_path / str(seed), eval_episodes=0)
     assert torch.equal(weights(run.path), weights(tmp_path / "3"))
     assert not torch.equal(weights(run.path), weights(tmp_path / "4"))
 

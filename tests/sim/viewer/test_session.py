@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import time
 from pathlib import Path
 
 import h5py
@@ -234,13 +235,22 @@ def test_with_a_gui_the_goals_are_markers_in_the_stage_that_name_no_asset():
 
 def test_training_runs_in_another_process_and_only_one_at_a_time(session, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    options = ["--out", str(tmp_path / "run"), "--num_envs", "2", "--max_iterations", "1", "--eval_episodes", "0"]
-    training = session.start_training("RLTask-PushCube-v1", options)
+    monkeypatch.chdir(tmp_path)
+    task = registry.find("RLTask-PushCube-v1", ["num_envs=2", "max_episode_steps=2"])
+    (tmp_path / "env.json").write_text(json.dumps(task.deployment.resolved()))
+    (tmp_path / "agent.yaml").write_text("deployment: env.json\nmax_iterations: 1\n")
+
+    def ended(training):
+        while training.is_running:
+            time.sleep(0.1)
+        return training.status
+
+    training = session.start_training("agent.yaml")
     with pytest.raises(rltask.UserError, match="still running"):
         session.start_training("RLTask-PushCube-v1")
-    assert training.wait() == 0, training.log.read_text()
-    assert training.status.startswith("Training finished") and (tmp_path / "run" / "model_0.pt").is_file()
+    assert ended(training).startswith("Training finished"), training.log.read_text()
+    assert len(list(tmp_path.glob("runs/*/*/model_0.pt"))) == 1
 
-    stopped = session.start_training("RLTask-PushCube-v1", ["--out", str(tmp_path / "other")])
+    stopped = session.start_training("RLTask-PushCube-v1")
     session.stop_training()
-    assert stopped.wait() != 0 and stopped.status.startswith("Training stopped")
+    assert ended(stopped).startswith("Training stopped")

@@ -40,6 +40,8 @@ def test_fixed_links_become_frames_of_their_body(tmp_path):
         ('lower="0.5" upper="2.5"', 'lower="2.5" upper="0.5"', "joint 'elbow' has limits"),
         ('mimic joint="left_slide"', 'mimic joint="left_slid"', "Did you mean 'left_slide'"),
         ('xyz="0.3 0 0"', 'xyz="0.3 0"', "needs 3 finite"),
+        ('size="0.3 0.04 0.04"', 'size="0.3 0.04"', "<box size=.* needs 3 finite"),
+        ('axis xyz="0 1 0"', 'axis xyz="0 0 0"', "joint 'left_slide' has no length"),
         ("</robot>", "", "no element found"),
         ('<link name="tool"/>', '<link name="tool"/><link name="stray"/>', "one tree"),
     ],
@@ -58,6 +60,14 @@ def test_conversion_is_cached_by_content_and_not_by_place(tmp_path, monkeypatch)
     mesh = moved.parents[1] / "meshes" / "block.stl"
     mesh.write_bytes(b"edited" + mesh.read_bytes()[6:])
     assert Model(str(moved)).usd_file(visuals=False) != converted
+
+
+def test_a_collision_mesh_that_cannot_be_read_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("RLTASK_CACHE", str(tmp_path / "cache"))
+    arm = write_arm(tmp_path)
+    (arm.parents[1] / "meshes" / "block.stl").write_text("version git-lfs\noid sha256:0\nsize 684\n")
+    with pytest.raises(UserError, match=r"block\.stl"):
+        Model(str(arm)).usd_file(visuals=False)
 
 
 def test_inspect_prints_a_robot_block_that_loads(tmp_path):

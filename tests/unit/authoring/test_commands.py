@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import trimesh
 from support import command
+from unit.declaration.files import edited
 
 from rltask import UserError
 from rltask.authoring.reference import as_markdown
@@ -64,6 +66,24 @@ def test_new_refuses_and_writes_nothing(tmp_path, folder, arguments, message):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept": "mine"}
 
 
+def test_a_path_in_an_inline_merge_is_carried_over(tmp_path):
+    trimesh.creation.box().export(tmp_path / "box.obj")
+    mesh = "{<<: {shape_type: Mesh, fpath: box.obj}}"
+    (tmp_path / "env.yaml").write_text(edited("{shape_type: Cube, size: [0.1, 0.1, 0.1]}", mesh))
+    create_task(tmp_path / "copy", str(tmp_path / "env.yaml"))
+    (cube,) = select(tmp_path / "copy" / "env.yaml").task.deployment.rigid_object
+    assert cube.shape.fpath == str(
+        tmp_path / "box.obj"
+    )
+
+
+def test_schema_replaces_only_a_schema(tmp_path):
+    (task := tmp_path / "env.json").write_text('{"id": "Mine-v0"}')
+    assert command("schema", "--out", task).returncode == 2 and task.read_text() == '{"id": "Mine-v0"}'
+    task.write_text('{"$schema": "https://json-schema.org/draft/2020-12/schema"}')
+    assert command("schema", "--out", task).returncode == 0 and len(task.read_text()) > 1000
+
+
 def test_the_reference_page_is_current():
     assert (ROOT / "docs" / "terms.md").read_text() == as_markdown(), "Run: rltask terms --markdown > docs/terms.md"
 
@@ -85,6 +105,7 @@ def test_terms_shows_a_users_own(tmp_path):
         (["terms", "--kind", "rewards"], "Did you mean 'reward'"),
         (["check", "RLTask-PushCube-v1", "--gamma", "0.9"], "Add --sim"),
         (["check", "RLTask-PushCube-v1", "--sim", "--gamma", "nan"], "from 0 to 1"),
+        (["eval", "RLTask-PushCube-v1", "seed=3"], "Use --seed"),
     ],
 )
 def test_bad_arguments(arguments, message):

@@ -46,9 +46,10 @@ def test_an_embodichain_agent_file_is_refused_with_an_example_that_loads(file):
         (AGENT + "actor: {class_name: 'os:system'}\n", 4, "actor.class_name", "not allowed"),
         (edited("../env.yaml", "env.yaml", AGENT), 1, "deployment", "there is no file"),
         (edited("../env.yaml", "RLTask-PushCube-v9", AGENT), 1, "deployment", "Did you mean 'RLTask-PushCube-v1'"),
+        (AGENT + "obs_groups: {critic: [critic]}\n", 4, "obs_groups.critic[0]", "no group 'critic'"),
         ("num_steps_per_env: 12\n", 1, "deployment", "expected the path"),
     ],
-    ids=["key", "path", "code", "file", "id", "no deployment"],
+    ids=["key", "path", "code", "file", "id", "group", "no deployment"],
 )
 def test_a_mistake_in_an_agent_file_is_located(file, text, line, key, words):
     file()
@@ -59,11 +60,6 @@ def test_a_mistake_in_an_agent_file_is_located(file, text, line, key, words):
 def test_problems_of_the_agent_and_its_deployment_come_together(file):
     file(MINIMAL + "seed: x\n")
     assert {problem.key for problem in problems(file(AGENT + "clip: 1\n", "agents/quick.yaml"))} == {"seed", "clip"}
-
-
-def test_an_agent_cannot_read_a_group_that_the_task_lacks(file):
-    with pytest.raises(UserError, match="no group 'critic'"):
-        select(file(), ["agent.obs_groups.critic=[critic]"])
 
 
 @pytest.mark.parametrize(("source", "words"), [(".", "folder without run.json"), ("absent.pt", "No such file")])

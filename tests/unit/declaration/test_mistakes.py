@@ -46,6 +46,13 @@ MISTAKES = {
     "decimal comma": ("weight: 10", "weight: 0,5", 13, "env.rewards.success[5]", "not 0,5"),
     "reversed range": ("[0.3, 0.3,", "[0.3, -0.4,", 17, "env.events.goal.params.position_range", "reversed"),
     "vector length": ("-0.4, 0.05]", "-0.4]", 7, "rigid_object[0].init_pos", "expected 3 values, got 2"),
+    "scale of a default entry": (
+        "env:\n",
+        "env:\n  observations: {a: {mode: modify, name: robot/qpos, scale: [1, 2]}}\n",
+        9,
+        "env.observations.a.scale",
+        "or 6 for",
+    ),
     "joint count": (ROBOT, "{robot_type: UR10, init_qpos: [0]}", 3, "robot.init_qpos", "expected 6 values"),
     "NaN": ("-0.4, 0.05]", ".nan, 0.05]", 7, "rigid_object[0].init_pos[1]", "finite"),
     "NaN constant": ("env:\n", "env:\n  extensions: {a: [.nan]}\n", 9, "env.extensions.a", "finite"),

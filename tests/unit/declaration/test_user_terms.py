@@ -1,5 +1,7 @@
 """Rule 17: the ways to supply one's own terms."""
 
+import json
+
 import pytest
 from support import command
 from unit.declaration.files import edited, problems
@@ -47,6 +49,17 @@ def test_by_variable_and_module_name(task, terms, monkeypatch):
 
 def test_by_option(task, terms):
     assert command("check", task, "--terms", terms).returncode == 0
+
+
+def test_what_a_module_prints_stays_out_of_the_json(task, file):
+    printed = command("check", task, "--json", "--terms", file(TERMS + "print('Loaded')\n", "loud.py"))
+    assert json.loads(printed.stdout)["valid"] and "Loaded" in printed.stderr
+
+
+def test_a_class_must_be_a_functor(task, file):
+    source = "class too_low:\n    def __call__(self, env, entity_cfg, height): ...\n"
+    rltask.register_manager_modules([file(source, "plain_class.py")])
+    assert "subclass rltask.Functor" in problems(task)[0].message
 
 
 def test_by_entry_point(task, terms, file):
