@@ -16,13 +16,14 @@ env:
     tcp_to_cube: {func: vector_between_objects, params: {source_entity_cfg: tcp, target_entity_cfg: cube, axes_cfg: *arm}}
     cube: {func: vector_between_objects, params: {source_entity_cfg: Manipulator, target_entity_cfg: cube, axes_cfg: *arm}}
     cube_to_goal: {func: vector_to_target, params: {source_entity_cfg: cube, axes_cfg: *arm}}
+    last_action: {func: last_action}
   rewards:
     progress: {func: incremental_distance_to_target, weight: 20, params: {source_entity_cfg: cube, use_xy_only: true}}
     approach: {func: distance_between_objects, weight: 0.3, params: {source_entity_cfg: tcp, target_entity_cfg: cube}}
     reach: {func: reaching_behind_object, weight: 0.1, params: *pushing_point}
     clear_of_base:
       func: distance_between_objects
-      weight: -0.2
+      weight: -0.35
       params: {source_entity_cfg: cube, target_entity_cfg: Manipulator, exponential: true, sigma: 0.12}
     time: {func: constant_reward, weight: -0.07}
     success: {func: success_reward, weight: 10}
