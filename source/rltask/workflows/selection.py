@@ -54,7 +54,8 @@ def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Sel
             lambda task: load_agent(document, of_agent, observation_groups(task)),
         )
         is_of_run = path.name == "agent.yaml" and RunFolder.is_run(path.parent)
-        return replace(selection, repeats=RunFolder(path.parent).info if is_of_run else None)
+        has_rows = any(override.startswith("num_envs=") for override in of_task)
+        return replace(selection, repeats=RunFolder(path.parent).info if is_of_run and not has_rows else None)
     return _pair(lambda: registry.read_task(path, of_task), lambda task: _own_agent(task, of_agent))
 
 

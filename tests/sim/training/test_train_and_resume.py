@@ -54,6 +54,10 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(run, tmp_path
     assert not torch.equal(weights(run.path), weights(tmp_path / "4"))
 
 
+def test_a_repeated_run_takes_other_rows_from_an_override(run, tmp_path):
+    assert train(select(run.path / "agent.yaml", ["num_envs=4"]), out=tmp_path, eval_episodes=0).run.info.num_envs == 4
+
+
 def test_a_new_run_never_overwrites_an_old_one(run):
     before = (run.path / "model_1.pt").read_bytes()
     with pytest.raises(UserError, match="not an empty folder"):
