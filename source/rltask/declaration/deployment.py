@@ -80,17 +80,20 @@ class Env(Model):
 
     @model_validator(mode="after")
     def _check_scales(self, info: ValidationInfo) -> Self:
-        problems = []
-        for key, term in self.observations.items() if info.context is not None else ():
+        if info.context is None:
+            return self
+        entries, problems = self.entries, []
+        for key, term in self.observations.items():
             if not isinstance(term.scale, list):
                 continue
-            if (width := self._width(term.name or key, info.context)) not in (None, len(term.scale)):
+            entry = term.name or key
+            if (width := self._width(entry, entries[entry], info.context)) not in (None, len(term.scale)):
                 message = f"expected one number, or {width} for this entry's values, not {len(term.scale)}."
                 problems.append((("observations", key, "scale"), message))
         return fail_at(problems) if problems else self
 
-    def _width(self, entry: str, scope: Any) -> int | None:
-        terms = [term for term in self.entries[entry] if term.func]
+    def _width(self, entry: str, declared: list[ObservationTerm], scope: Any) -> int | None:
+        terms = [term for term in declared if term.func]
         if not all(scope.terms.is_builtin(term.func) for term in terms):
             return None
         if terms and terms[0].mode == "add":
@@ -133,7 +136,7 @@ class Deployment(Scene):
 
     def declaration(self) -> dict[str, Any]:
         """What makes two deployments the same task: all but the run-time choices, with the order of terms."""
-        data = {key: value for key, value in self.resolved().items() if key not in RUN_TIME_KEYS}
+        data = without_run_time_keys(self.resolved())
         _list_terms(data["env"], TERM_SECTIONS)
         _list_terms(data["rl_task"] or {}, CONDITION_GROUPS)
         # The order of solver_cfg decides this.
@@ -143,6 +146,10 @@ class Deployment(Scene):
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.declaration()).encode()).hexdigest()[:16]
+
+
+def without_run_time_keys(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key not in RUN_TIME_KEYS}
 
 
 def _list_terms(block: dict[str, Any], sections: tuple[str, ...]) -> None:

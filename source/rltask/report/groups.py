@@ -6,7 +6,7 @@ from itertools import cycle
 from statistics import fmean
 from typing import Any
 
-from rltask.declaration.deployment import RUN_TIME_KEYS
+from rltask.declaration.deployment import without_run_time_keys
 from rltask.report.runs import Run
 from rltask.workflows.scores import Episode
 
@@ -49,7 +49,9 @@ def group_runs(runs: list[Run]) -> dict[str, list[Group]]:
 
 def _labelled(groups: list[list[Run]]) -> list[Group]:
     is_one_task = len({runs[0].info.fingerprint for runs in groups}) == 1
-    settings = [_flat(_training(runs[0]) | ({} if is_one_task else _declared(runs[0]))) for runs in groups]
+    settings = [
+        _flat(_training(run) | ({} if is_one_task else without_run_time_keys(run.deployment))) for run, *_ in groups
+    ]
     keys = dict.fromkeys(key for own in settings for key in own)
     differing = [key for key in keys if len({own.get(key) for own in settings}) > 1]
     # The settings that tell most groups apart come first.
@@ -65,10 +67,6 @@ def _labelled(groups: list[list[Run]]) -> list[Group]:
 
 def _training(run: Run) -> dict[str, Any]:
     return {"num_envs": run.info.num_envs, "agent": run.agent.model_dump(mode="json", exclude=NOT_LEARNING)}
-
-
-def _declared(run: Run) -> dict[str, Any]:
-    return {key: value for key, value in run.deployment.items() if key not in RUN_TIME_KEYS}
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
