@@ -8,11 +8,6 @@ robot:
   urdf_cfg:
     components: [{component_type: hand, urdf_path: DH_PGI_140_80/DH_PGI_140_80.urdf}]
   init_qpos: [0, -1.45, 2.05, -2.17, -1.57, 0, 0.04, 0.04]
-  disable_gravity: true
-  joint_drive_props:
-    stiffness: {"shoulder.*|elbow.*|wrist.*": 100000, ".*finger.*": 2000}
-    damping: {"shoulder.*|elbow.*|wrist.*": 1000, ".*finger.*": 50}
-    max_effort: {".*finger.*": 20}
 
 rigid_object:
   - uid: cube

@@ -33,7 +33,11 @@ env:
       params: {entity_cfg: cube, position_range: [[-0.2, -0.2, 0], [0.2, 0.2, 0]]}
     goal:
       func: randomize_target_pose
-      params: {position_range: [[-0.3, -0.3, 0.05], [0.3, 0.3, 0.05]], store_key: goal_pose}
+      params:
+        position_range: [[-0.3, -0.3, 0.05], [0.3, 0.3, 0.05]]
+        away_from_cfg: Manipulator # so that the cube can stand on every goal
+        min_distance: 0.15
+        store_key: goal_pose
 
 rl_task:
   success:
@@ -42,3 +46,4 @@ rl_task:
       params: {entity_cfg: cube, target_pose_key: goal_pose, tolerance: 0.1, axes: [0, 1]}
   failure:
     fallen: {func: object_below_height, params: {entity_cfg: cube, height: -0.1}}
+    lifted: {func: object_above_height, params: {entity_cfg: cube, height: 0.07}}

@@ -1,6 +1,7 @@
 # The reference task, with EmbodiChain's values. Keep it exactly: published figures compare against it.
 id: PushCubeConfiguredRL-v1
 physics: default
+physics_version: 1
 physics_config: {physics_dt: 0.01}
 max_episode_steps: 100
 

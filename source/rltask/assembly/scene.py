@@ -1,5 +1,6 @@
 """The scene's configuration."""
 
+import dataclasses
 import hashlib
 import math
 from typing import Any
@@ -13,7 +14,9 @@ from isaaclab.sim.spawners.materials.physics_materials_cfg import UsdPhysicsRigi
 from isaaclab.utils.math import quat_from_euler_xyz
 from isaaclab_physx.sim.schemas import PhysxArticulationCfg, PhysxCollisionCfg, PhysxRigidBodyCfg
 
-from rltask.assembly.drives import drive_settings
+from rltask.assembly.drives import actuator_settings, joint_drives
+from rltask.assembly.gains import Drive
+from rltask.assembly.grip import position_iterations
 from rltask.declaration.attributes import Material, Placed
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.jointed import Jointed
@@ -22,7 +25,7 @@ from rltask.declaration.scene import RigidObject, Sun
 from rltask.declaration.terms import nested
 from rltask.mdp.table import TermTable
 from rltask.simulation import contacts
-from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
+from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg, SweptRigidBodyCfg
 
 LIGHT_UNITS = 500.0
 """Isaac Lab's intensity for one unit of the file's."""
@@ -85,7 +88,7 @@ def _start(entity: Placed) -> dict[str, Any]:
 
 def _iterations(deployment: Deployment) -> dict[str, Any]:
     return {
-        "solver_position_iteration_count": deployment.physics_config.position_iterations,
+        "solver_position_iteration_count": position_iterations(deployment),
         "solver_velocity_iteration_count": deployment.physics_config.velocity_iterations,
     }
 
@@ -95,21 +98,20 @@ def _material(material: Material) -> list[Any]:
 
 
 def _articulation(deployment: Deployment, entity: Jointed, terms: TermTable, sensed: list[str]) -> ArticulationCfg:
-    asset = entity.asset
+    drives = joint_drives(deployment, entity, terms)
     # A sleeping articulation would ignore targets that are written once per control step.
     root = PhysxArticulationCfg(
         enabled_self_collisions=entity.self_collision, sleep_threshold=0.0, **_iterations(deployment)
     )
     spawn = ModelCfg(
-        source=asset.source,
-        hand=asset.hand,
-        mount=asset.mount,
+        model=dataclasses.asdict(entity.asset),
         joint_pos=entity.start_qpos,
         fix_base=entity.fix_base,
         root_props=[root],
-        drive_type=entity.joint_drive_props.drive_type,
+        drive_types={name: drive.drive_type for name, drive in drives.items()},
+        unwrapped_joints=_unwrapped_joints(deployment, entity, drives),
         sensed_bodies=sensed,
-        rigid_props={"/.*": [PhysxRigidBodyCfg(disable_gravity=True)]} if entity.disable_gravity else None,
+        rigid_props={"/.*": [_weightless(deployment)]} if entity.is_weightless else None,
         physics_material=entity.material_props and _material(entity.material_props),
     )
     return ArticulationCfg(
@@ -117,8 +119,25 @@ def _articulation(deployment: Deployment, entity: Jointed, terms: TermTable, sen
         spawn=spawn,
         init_state=ArticulationCfg.InitialStateCfg(**_start(entity), joint_pos=entity.start_qpos),
         joint_ordering=entity.description.joint_names,
-        actuators={"drives": ImplicitActuatorCfg(joint_names_expr=[".*"], **drive_settings(deployment, entity, terms))},
+        actuators={"drives": ImplicitActuatorCfg(joint_names_expr=[".*"], **actuator_settings(deployment, drives))},
     )
+
+
+def _weightless(deployment: Deployment) -> Any:
+    if deployment.physics == "physx":
+        return PhysxRigidBodyCfg(disable_gravity=True)
+    from isaaclab_newton.sim.schemas import MujocoRigidBodyCfg
+
+    return MujocoRigidBodyCfg(gravcomp=1.0)
+
+
+def _unwrapped_joints(deployment: Deployment, entity: Jointed, drives: dict[str, Drive]) -> list[str]:
+    """PhysX wraps an endless joint's angle at two turns, and its drive cannot follow a target across that."""
+    if deployment.physics_version == 1 or deployment.physics != "physx":
+        return []
+    endless = [joint for joint in entity.description.joints if joint.kind == "revolute" and math.isinf(joint.upper)]
+    leaders = {joint.mimic.leader for joint in entity.description.joints if joint.mimic}
+    return [joint.name for joint in endless if drives[joint.name].stiffness or joint.mimic or joint.name in leaders]
 
 
 def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) -> AssetBaseCfg:
@@ -129,22 +148,23 @@ def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) 
         "visual_material": _color(entity.color or COLORS["static" if is_static else "moving"]),
     }
     if not is_static:
-        dynamics = dict(attrs.rigid_props)
+        dynamics, is_swept = dict(attrs.rigid_props), deployment.physics_version > 1 and entity.body_type == "dynamic"
         if dynamics["max_angular_velocity"]:
             dynamics["max_angular_velocity"] = math.degrees(dynamics["max_angular_velocity"])
         settings["rigid_props"] = [
             sim_utils.UsdPhysicsRigidBodyCfg(kinematic_enabled=entity.body_type == "kinematic"),
-            PhysxRigidBodyCfg(**dynamics, **_iterations(deployment)),
+            SweptRigidBodyCfg(**dynamics, **_iterations(deployment), enable_speculative_c_c_d=is_swept or None),
         ]
         settings["mass_props"] = [sim_utils.MassCfg(**dict(attrs.mass_props))]
         settings["activate_contact_sensors"] = is_sensed
     if shape.shape_type == "Mesh":
         # Only a body that never moves can collide as its exact triangles.
-        approximation = shape.approximation or ("none" if is_static else "convexHull")
+        approximation = shape.approximation or ("none" if is_static else None)
         settings |= {
             "path": shape.fpath,
             "scale": tuple(shape.scale or (1.0, 1.0, 1.0)),
             "approximation": approximation,
+            "physics_version": deployment.physics_version,
         }
     else:
         sizes = {"size": shape.size and tuple(shape.size), "radius": shape.radius, "height": shape.height}

@@ -2,12 +2,13 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from rltask.assets.description import Description, Joint, Link, Mimic
+from rltask.assets.description import Description, Inertial, Joint, Link, Mimic
 from rltask.assets.transforms import roll_pitch_yaw, transform
 from rltask.assets.urdf import INERTIA_KEYS, Placed, UrdfLink, numbers
 from rltask.errors import UserError, suggest
@@ -16,6 +17,8 @@ FALLBACK_MASS = 0.1
 """Kilograms for a moving link that states no mass."""
 FALLBACK_RADIUS = 0.05
 """A link that states no inertia gets that of a solid ball with this radius."""
+DYNAMICS_KEYS = ("damping", "friction", "armature")
+"""URDF has no armature. The URDF that is made of an MJCF file carries it here."""
 
 
 @dataclass
@@ -28,6 +31,10 @@ class Body:
     pose: np.ndarray = field(default_factory=transform)
     parts: list[Placed] = field(default_factory=list)
     frames: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def shapes(self, tag: str) -> list[Placed]:
+        """Its ``collision`` or its ``visual`` elements."""
+        return [part for part in self.parts if part.element.tag == tag]
 
 
 def merge_fixed_links(root: UrdfLink) -> list[Body]:
@@ -47,7 +54,7 @@ def merge_fixed_links(root: UrdfLink) -> list[Body]:
     return bodies
 
 
-def describe(bodies: list[Body]) -> Description:
+def describe(bodies: list[Body], surface: Callable[[str], np.ndarray]) -> Description:
     joints = [_joint(body, body.joint) for body in bodies if body.joint is not None]
     links = {name: Link(body.name, pose.tolist()) for body in bodies for name, pose in body.frames.items()}
     names = [joint.name for joint in joints]
@@ -60,10 +67,31 @@ def describe(bodies: list[Body]) -> Description:
             raise UserError(f"joint '{joint.name}' mimics a missing joint. {suggest(joint.mimic.leader, names)}")
     paths: dict[str, str] = {}
     for body in bodies:
-        _mass_properties(body)
         # The converter nests each link in its parent.
         paths[body.name] = f"{paths.get(body.parent, 'Geometry')}/{body.name}"
-    return Description(joints, links, paths)
+    return Description(joints, links, paths, {body.name: _mass_properties(body) for body in bodies}, surface)
+
+
+def let_followers_follow(bodies: list[Body]) -> None:
+    """Tie each mimic joint to the first leader of its chain, and widen limits that would keep it from following."""
+    joints = {body.joint.attrib["name"]: body.joint for body in bodies if body.joint is not None}
+    for name, follower in joints.items():
+        leader, multiplier, offset, chain = follower, 1.0, 0.0, [name]
+        while (mimic := _mimic(leader)) and mimic.leader in joints:
+            if mimic.leader in chain:
+                raise UserError(f"the joints {', '.join(chain)} mimic each other in a circle.")
+            leader, offset = joints[mimic.leader], offset + multiplier * mimic.offset
+            multiplier, chain = multiplier * mimic.multiplier, [*chain, mimic.leader]
+        if leader is follower or mimic:
+            continue
+        follower.findall("mimic")[0].attrib = {"joint": chain[-1], "multiplier": str(multiplier), "offset": str(offset)}
+        if math.isinf(_limits(leader)[1]) and follower.get("type") == "revolute":
+            follower.set("type", "continuous")
+        elif math.isfinite(_limits(leader)[1]) and follower.get("type") != "continuous":
+            ends = [*_limits(follower), *(multiplier * end + offset for end in _limits(leader))]
+            limit = next(follower.iter("limit"), None)
+            limit = SubElement(follower, "limit") if limit is None else limit
+            limit.attrib |= {"lower": str(min(ends)), "upper": str(max(ends))}
 
 
 def to_urdf(bodies: list[Body], visuals: bool) -> Element:
@@ -71,7 +99,7 @@ def to_urdf(bodies: list[Body], visuals: bool) -> Element:
     robot = Element("robot", name="model")
     for body in bodies:
         link = SubElement(robot, "link", name=body.name)
-        link.append(_inertial(*_mass_properties(body)))
+        link.append(_inertial(_mass_properties(body)))
         for index, part in enumerate(body.parts):
             if part.element.tag == "collision" or (visuals and part.element.tag == "visual"):
                 link.append(shape := _moved(part.element, part.pose))
@@ -87,24 +115,40 @@ def to_urdf(bodies: list[Body], visuals: bool) -> Element:
 
 
 def _joint(body: Body, element: Element) -> Joint:
-    name, kind = element.attrib["name"], element.attrib["type"]
-    limit, mimic = element.find("limit"), element.find("mimic")
-    lower, upper, velocity, effort = (numbers(limit, key, (0,))[0] for key in ("lower", "upper", "velocity", "effort"))
-    if kind == "continuous":
-        kind, lower, upper = "revolute", -math.inf, math.inf
+    name, (lower, upper) = element.attrib["name"], _limits(element)
     if lower >= upper:
         raise UserError(
             f"joint '{name}' has limits [{lower}, {upper}]. Give it a range, or make it fixed or continuous."
         )
-    follows = None
-    if mimic is not None:
-        follows = Mimic(mimic.attrib["joint"], numbers(mimic, "multiplier", (1,))[0], numbers(mimic, "offset", (0,))[0])
     # Exporters write 0 for a velocity or effort that they do not know.
-    return Joint(name, kind, body.parent, body.name, lower, upper, velocity or math.inf, effort or math.inf, follows)
+    velocity, effort = (abs(numbers(element.find("limit"), key, (0,))[0]) or math.inf for key in ("velocity", "effort"))
+    dynamics = {key: abs(numbers(element.find("dynamics"), key, (0,))[0]) for key in DYNAMICS_KEYS}
+    axis = np.array(numbers(element.find("axis"), "xyz", (1, 0, 0)))
+    kind = "prismatic" if element.get("type") == "prismatic" else "revolute"
+    return Joint(
+        *(name, kind, body.parent, body.name, lower, upper, velocity, effort, _mimic(element)),
+        pose=body.pose,
+        axis=axis / np.linalg.norm(axis),
+        anchor=np.zeros(3),
+        damping=dynamics["damping"],
+        friction=dynamics["friction"],
+        armature=dynamics["armature"],
+    )
 
 
-def _mass_properties(body: Body) -> tuple[float, np.ndarray, np.ndarray]:
-    """Mass, centre of mass, and inertia about that centre."""
+def _limits(joint: Element) -> tuple[float, float]:
+    if joint.get("type") == "continuous":
+        return -math.inf, math.inf
+    return numbers(joint.find("limit"), "lower", (0,))[0], numbers(joint.find("limit"), "upper", (0,))[0]
+
+
+def _mimic(joint: Element) -> Mimic | None:
+    if (mimic := joint.find("mimic")) is None:
+        return None
+    return Mimic(mimic.attrib["joint"], numbers(mimic, "multiplier", (1,))[0], numbers(mimic, "offset", (0,))[0])
+
+
+def _mass_properties(body: Body) -> Inertial:
     inertials = [part for part in body.parts if part.element.tag == "inertial"]
     masses = [numbers(part.element.find("mass"), "value", (0,))[0] for part in inertials]
     mass = sum(masses) or FALLBACK_MASS
@@ -120,14 +164,14 @@ def _mass_properties(body: Body) -> tuple[float, np.ndarray, np.ndarray]:
         inertia += rotation @ own @ rotation.T + part_mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
     if np.linalg.eigvalsh(inertia).min() < 1e-12:
         inertia += 0.4 * mass * FALLBACK_RADIUS**2 * np.eye(3)
-    return mass, centre, inertia
+    return Inertial(mass, centre, inertia)
 
 
-def _inertial(mass: float, centre: np.ndarray, inertia: np.ndarray) -> Element:
+def _inertial(inertial: Inertial) -> Element:
     element = Element("inertial")
-    SubElement(element, "mass", value=str(mass))
-    SubElement(element, "inertia", {key: str(inertia[index]) for key, index in INERTIA_KEYS.items()})
-    return _moved(element, transform(centre.tolist()))
+    SubElement(element, "mass", value=str(inertial.mass))
+    SubElement(element, "inertia", {key: str(inertial.inertia[index]) for key, index in INERTIA_KEYS.items()})
+    return _moved(element, transform(inertial.centre))
 
 
 def _moved(element: Element, pose: np.ndarray) -> Element:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
 
+from rltask.assets.model_files import read_tree
 from rltask.assets.transforms import transform
-from rltask.assets.urdf import UrdfLink, read_urdf
+from rltask.assets.urdf import UrdfLink
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ GRIPPER_LENGTH = 0.16
 
 def _read_example(name: str) -> UrdfLink:
     robots = distribution("example-robot-data").locate_file("cmeel.prefix/share/example-robot-data/robots")
-    return read_urdf(Path(str(robots), name))
+    return read_tree(Path(str(robots), name))
 
 
 def _read_universal_robot(model: str) -> UrdfLink:
@@ -40,6 +41,15 @@ def _read_universal_robot(model: str) -> UrdfLink:
     return UrdfLink("base", children=[arm])
 
 
+def _read_so101() -> UrdfLink:
+    arm = _read_example("so_arm_description/urdf/so101.urdf")
+    # The maker's gripper_frame_link is on the fixed jaw, which would land on any object that it is sent to.
+    arm.find("gripper_link").children.append(
+        UrdfLink("tcp", pose=transform((0.017, 0, -0.091), (math.pi, 0, math.pi / 2)))
+    )
+    return arm
+
+
 _UR_HOME = (0.0, -1.57, 1.57, -1.57, -1.57, 0.0)
 _UR10 = BuiltinRobot(lambda: _read_universal_robot("ur10"), "tool0", _UR_HOME)
 
@@ -47,6 +57,7 @@ ROBOTS = {
     "URRobot": _UR10,
     "UR10": _UR10,
     "UR5": BuiltinRobot(lambda: _read_universal_robot("ur5"), "tool0", _UR_HOME),
+    "SO101": BuiltinRobot(_read_so101, "tcp", (0.0, 0.0, 0.0, 1.57, 0.049, 1.07)),
     "Panda": BuiltinRobot(
         lambda: _read_example("panda_description/urdf/panda.urdf"),
         "panda_hand_tcp",

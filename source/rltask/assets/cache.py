@@ -1,4 +1,4 @@
-"""A folder of converted models, keyed by content."""
+"""A folder of converted models and meshes, keyed by content."""
 
 import hashlib
 import os
@@ -10,16 +10,20 @@ import platformdirs
 from filelock import FileLock
 
 
-def cached_folder(contents: Iterable[bytes], build: Callable[[Path], None]) -> Path:
-    """The folder made from these contents. ``build`` fills it once, however many processes ask."""
+def cache_folder(contents: Iterable[bytes]) -> Path:
+    """Where the result for these contents is kept. It exists only once it is whole."""
     digest = hashlib.sha256()
     for content in contents:
         digest.update(hashlib.sha256(content).digest())
     root = Path(os.environ.get("RLTASK_CACHE") or platformdirs.user_cache_dir("rltask")).absolute()
-    folder = root / digest.hexdigest()[:32]
+    return root / digest.hexdigest()[:32]
+
+
+def fill_once(folder: Path, build: Callable[[Path], object]) -> Path:
+    """``build`` fills a folder of the cache once, however many processes ask."""
     if not folder.is_dir():
-        root.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=root) as scratch:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.is_dir():
                 (unfinished := Path(scratch, "model")).mkdir()
                 build(unfinished)

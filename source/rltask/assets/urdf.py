@@ -1,21 +1,21 @@
 """Reads a URDF file into a tree of links and joints."""
 
+import copy
 import itertools
 import math
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from rltask.assets.transforms import transform
+from rltask.assets.ros_packages import find_file
+from rltask.assets.transforms import from_quaternion, transform
 from rltask.errors import UserError, suggest
 
 JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
-MESH_SUFFIXES = (".stl", ".obj", ".dae")
+SHAPE_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
 SHAPE_NUMBERS = {"size": 3, "scale": 3, "radius": 1, "length": 1}
 INERTIA_KEYS = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 
@@ -26,6 +26,11 @@ class Placed:
 
     element: Element
     pose: np.ndarray
+
+    @property
+    def shape(self) -> Element:
+        """The ``box``, ``mesh`` or other element in its geometry."""
+        return self.element.findall("geometry/*")[0]
 
 
 @dataclass
@@ -53,16 +58,18 @@ class UrdfLink:
         return links[name]
 
 
-def read_urdf(path: Path) -> UrdfLink:
-    """The root link of a URDF file. Mesh paths become absolute, and names become valid in USD."""
-    try:
-        robot = ElementTree.parse(path).getroot()
-        if robot.tag != "robot" or any("xacro" in element.tag for element in robot.iter()):
-            raise UserError("this is not a plain URDF. Expand a xacro file with `xacro` first.")
-        _resolve_files(robot, path.parent)
-        return _build_tree(robot)
-    except (OSError, ElementTree.ParseError, ValueError, RecursionError) as error:
-        raise UserError(f"{path}: {error}") from None
+def parse_urdf(robot: Element, folder: Path, physics_version: int) -> UrdfLink:
+    """The root link of a ``robot`` element. Mesh paths become absolute, and names become valid in USD."""
+    if physics_version == 1:
+        for origin in robot.iter("origin"):
+            origin.attrib.pop("quat_xyzw", None)
+    materials = {material.get("name"): material for material in robot.iter("material") if len(material)}
+    for link in robot.findall("link"):
+        for material in link.iterfind("visual/material"):
+            if not len(material):
+                material.extend(copy.deepcopy(list(materials.get(material.get("name"), ()))))
+        _resolve_shapes(link, folder, physics_version)
+    return _build_tree(robot)
 
 
 def numbers(element: Element | None, key: str, default: tuple[float, ...]) -> tuple[float, ...]:
@@ -81,7 +88,12 @@ def numbers(element: Element | None, key: str, default: tuple[float, ...]) -> tu
 
 def _pose(element: Element) -> np.ndarray:
     origin = element.find("origin")
-    return transform(numbers(origin, "xyz", (0, 0, 0)), numbers(origin, "rpy", (0, 0, 0)))
+    position = numbers(origin, "xyz", (0, 0, 0))
+    if origin is None or "quat_xyzw" not in origin.attrib:
+        return transform(position, numbers(origin, "rpy", (0, 0, 0)))
+    if "rpy" in origin.attrib or not any(quaternion := numbers(origin, "quat_xyzw", (0, 0, 0, 1))):
+        raise UserError("an <origin> takes either `rpy` or a `quat_xyzw` that is not all zeros.")
+    return from_quaternion(position, quaternion)
 
 
 def _rename(element: Element | None, key: str) -> str:
@@ -92,15 +104,11 @@ def _rename(element: Element | None, key: str) -> str:
 
 
 def _build_tree(robot: Element) -> UrdfLink:
-    materials = {material.get("name"): material for material in robot.iter("material") if len(material)}
     links: dict[str, UrdfLink] = {}
     for element in robot.findall("link"):
         name = _rename(element, "name")
         if name in links:
             raise UserError(f"two links are named '{name}'.")
-        for material in element.iterfind("visual/material"):
-            if not len(material):
-                material.extend(materials.get(material.get("name"), ()))
         for shape, (key, count) in itertools.product(element.iterfind("*/geometry/*"), SHAPE_NUMBERS.items()):
             numbers(shape, key, (1,) * count)
         parts = [Placed(part, _pose(part)) for part in element if part.tag in ("visual", "collision", "inertial")]
@@ -129,26 +137,32 @@ def _build_tree(robot: Element) -> UrdfLink:
     return roots[0]
 
 
-def _resolve_files(robot: Element, folder: Path) -> None:
-    for element in (*robot.iterfind("link/*/geometry/mesh"), *robot.iter("texture")):
-        name = element.get("filename", "")
-        found = next((path for path in _candidates(name, folder) if path.is_file()), None)
-        if found is None:
-            raise UserError(
-                f"cannot find '{name}'. A package:// path is looked up in the folders above the URDF, "
-                "then in ROS_PACKAGE_PATH and AMENT_PREFIX_PATH."
+def _resolve_shapes(link: Element, folder: Path, physics_version: int) -> None:
+    """A collider that cannot be built is an error. A visual shape or a texture that cannot be found is left out."""
+    for part in (*link.findall("collision"), *link.findall("visual")):
+        shapes, is_collider = part.findall("geometry/*"), part.tag == "collision"
+        problem = None
+        if len(shapes) != 1 or shapes[0].tag not in SHAPE_KINDS:
+            problem = f"its <geometry> must hold one of {', '.join(SHAPE_KINDS)}, not {[each.tag for each in shapes]}."
+        elif shapes[0].tag == "mesh" and not _resolve_file(shapes[0], folder):
+            problem = (
+                f"cannot find '{shapes[0].get('filename', '')}'. A package:// path is looked up in the folders above "
+                "the URDF, then in ROS_PACKAGE_PATH and AMENT_PREFIX_PATH."
             )
-        if element.tag == "mesh" and found.suffix.lower() not in MESH_SUFFIXES:
-            raise UserError(f"the mesh '{name}' is not one of {', '.join(MESH_SUFFIXES)}. Convert it.")
-        element.set("filename", str(found.resolve()))
+        if physics_version == 1 and is_collider and [each.tag for each in shapes] != ["mesh"]:
+            # Version 1 hands other geometry to the converter as it stands, which leaves out what it does not know.
+            problem = None if shapes else problem
+        if problem and is_collider:
+            raise UserError(f"a collider of link '{link.get('name')}': {problem}")
+        if problem:
+            link.remove(part)
+    for material in link.findall("visual/material"):
+        for texture in material.findall("texture"):
+            if not _resolve_file(texture, folder):
+                material.remove(texture)
 
 
-def _candidates(name: str, folder: Path) -> list[Path]:
-    if not name.startswith("package://"):
-        return [folder / name.removeprefix("file://")]
-    package, _, inside = name.removeprefix("package://").partition("/")
-    above = [folder, *folder.parents]
-    searched = [Path(entry) for entry in os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep) if entry]
-    searched += [Path(entry, "share") for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry]
-    # A downloaded package's folder often has another name, such as my_arm-main.
-    return [root / package / inside for root in (*above, *searched)] + [root / inside for root in above]
+def _resolve_file(element: Element, folder: Path) -> bool:
+    if found := find_file(element.get("filename", ""), folder):
+        element.set("filename", str(found))
+    return found is not None

@@ -3,22 +3,29 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 from rich.table import Table
 
 from rltask.assets import builtin
+from rltask.assets.transforms import roll_pitch_yaw
 from rltask.cli.options import Terms, console
 from rltask.declaration.documents import Place, from_python
-from rltask.declaration.jointed import Robot
 from rltask.declaration.loader import validate
+from rltask.declaration.robot import Robot
 from rltask.workflows.files import to_yaml
 
 
 def inspect(
-    file: Annotated[str, typer.Argument(metavar="FILE", help=f"A URDF or USD file, or {', '.join(builtin.ROBOTS)}.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help=f"A URDF, xacro, MJCF or USD file, or {', '.join(builtin.ROBOTS)}.")
+    ],
     _terms: Terms = None,
 ) -> None:
     """List a robot's joints, limits and links, and print a `robot` block to paste."""
+    # Imports scipy, which the other commands should not wait for.
+    from rltask.authoring.robot_block import suggest_block
+
     source = {"robot_type": file} if file in builtin.ROBOTS else {"fpath": str(Path(file).resolve())}
     robot = validate(Robot, from_python(source, Place("inspect")), [])
     joints = Table("joint", "type", "lower", "upper", "velocity", "effort", "mimics", box=None, pad_edge=False)
@@ -32,9 +39,14 @@ def inspect(
         for column in table.columns:
             column.overflow = "fold"
         console.print(table, "")
-    block = source | {
-        "init_qpos": list(robot.start_qpos.values()),
-        "control_parts": robot.parts,
-        "solver_cfg": {"arm": {"end_link_name": robot.end_link("arm"), "tcp": [0, 0, 0]}},
-    }
-    print(to_yaml({"robot": block}), end="")
+    block = suggest_block(robot)
+    position, direction = (
+        (values.round(3) + 0.0).tolist() for values in (block.tcp_pose[:3, 3], block.tcp_pose[:3, 2])
+    )
+    angles = (np.degrees(roll_pitch_yaw(block.tcp_pose)).round(1) + 0.0).tolist()
+    print(f"# At this start pose the TCP is at {position}, turned by {angles} degrees.")
+    print(f"# Its z axis points along {direction}. It reaches {block.reach:.2f} m out from the first joint.")
+    for gripper in robot.grippers:
+        for name, (closed, opened) in gripper.strokes.items():
+            print(f"# {name} is closed at {closed:.4g} and open at {opened:.4g}.")
+    print(to_yaml({"robot": source | block.keys}), end="")

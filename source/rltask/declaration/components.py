@@ -16,7 +16,7 @@ COMPONENT_KEYS = {
 }
 ROBOT_OVERRIDES = ("uid", "init_pos", "init_rot", "init_qpos")
 HOMES = {
-    **dict.fromkeys(("id", "rl_task", "task_program"), "It belongs in the deployment."),
+    **dict.fromkeys(("id", "physics_version", "rl_task", "task_program"), "It belongs in the deployment."),
     **dict.fromkeys(SCENE_KEYS, "It belongs in the deployment, or under `simulation` in an environment component."),
     "robot": "It belongs in the deployment, or is the `simulation` of an embodiment component.",
     "physics": "It belongs in the deployment, or at the top of an environment component.",

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, model_validator
 
+from rltask.assets.model_files import LATEST_PHYSICS
 from rltask.declaration.fields import (
     Count,
     Device,
@@ -41,7 +42,7 @@ MAX_ROWS = 65_536
 RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
 TERM_SECTIONS = ("actions", "observations", "rewards", "events", "commands", "curriculum")
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
-LATER_PARAMETERS = ("axes_cfg",)
+LATER_PARAMETERS = ("axes_cfg", "finger_links", "away_from_cfg", "min_distance")
 """Added to terms after a release. Left unset, they do not change the fingerprint that earlier runs have stored."""
 
 Rows = Annotated[Count, Field(le=MAX_ROWS)]
@@ -109,6 +110,7 @@ class Deployment(Scene):
     physics: Annotated[
         Literal["default", "physx", "newton"], AfterValidator(lambda name: "physx" if name == "default" else name)
     ]
+    physics_version: Annotated[Count, Field(le=LATEST_PHYSICS)] = LATEST_PHYSICS
     physics_config: PhysicsConfig = Field(default={}, validate_default=True)  # pyright: ignore[reportAssignmentType]
     max_episode_steps: Count = 300
     num_envs: Rows | None = None
@@ -137,6 +139,9 @@ class Deployment(Scene):
     def declaration(self) -> dict[str, Any]:
         """What makes two deployments the same task: all but the run-time choices, with the order of terms."""
         data = without_run_time_keys(self.resolved())
+        if self.physics_version == 1:
+            # The releases that had only this version had no key for it.
+            del data["physics_version"]
         _list_terms(data["env"], TERM_SECTIONS)
         _list_terms(data["rl_task"] or {}, CONDITION_GROUPS)
         # The order of solver_cfg decides this.

@@ -1,56 +1,71 @@
-"""The robot and articulated objects."""
+"""What the robot and articulated objects share."""
 
+import dataclasses
 import functools
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from rltask.assets import builtin
 from rltask.assets.description import Description, Link
 from rltask.assets.model import USD_SUFFIXES
 from rltask.assets.model import Model as AssetModel
-from rltask.assets.transforms import transform
+from rltask.assets.model_files import LATEST_PHYSICS, TREE_SUFFIXES
 from rltask.declaration.attributes import Material, Placed
 from rltask.declaration.drives import DRIVE_QUANTITIES, DriveProps
-from rltask.declaration.fields import Flag, Location, Name, Number, Patterns, fail_at
+from rltask.declaration.fields import Flag, Location, Number, fail_at
 from rltask.declaration.paths import existing_file
-from rltask.declaration.patterns import match_names
-from rltask.declaration.scope import PhysxOnly
-from rltask.declaration.tools import Assembly, Tool
-from rltask.errors import UserError, suggest
+from rltask.errors import UserError
 
-ModelFile = Annotated[str, existing_file(".urdf", *USD_SUFFIXES)]
+ModelFile = Annotated[str, existing_file(*TREE_SUFFIXES, *USD_SUFFIXES)]
 
 
 @functools.lru_cache(maxsize=32)
-def _describe(source: str, hand: str | None, mount: str | None, _modified: tuple[int, ...]) -> Description:
-    return AssetModel(source, hand, mount).describe()
+def _describe(model: AssetModel, _modified: tuple[int, ...]) -> Description:
+    return model.describe()
 
 
 class Jointed(Placed):
-    """What a robot and an articulated object share."""
+    """An articulated object."""
 
     fpath: ModelFile | None = None
     fix_base: Flag = True
     init_qpos: list[Number] | None = None
-    joint_drive_props: DriveProps = Field(default_factory=DriveProps)
+    joint_drive_props: DriveProps = Field(default={}, validate_default=True)  # pyright: ignore[reportAssignmentType]
     material_props: Material | None = None
-    disable_gravity: Annotated[Flag | None, PhysxOnly] = None
+    disable_gravity: Flag | None = None
     self_collision: Flag = False
+    _physics_version: int = LATEST_PHYSICS
+
+    def model_post_init(self, context: Any) -> None:
+        if context is not None:
+            self._physics_version = context.physics_version
+
+    @property
+    def physics_version(self) -> int:
+        """That of the task, which decides how the model's file is read."""
+        return self._physics_version
+
+    @property
+    def source(self) -> AssetModel:
+        if self.fpath is None:
+            raise UserError("give `fpath`, a URDF, xacro, MJCF or USD file.")
+        return AssetModel(self.fpath, physics_version=self.physics_version)
 
     @property
     def asset(self) -> AssetModel:
-        if self.fpath is None:
-            raise UserError("give `fpath`, a URDF or USD file.")
-        return AssetModel(self.fpath)
+        """The model to simulate. Any link of an object may hold something, so each collides as its shape."""
+        return dataclasses.replace(self.source, concave_bodies=tuple(self.description.body_names))
+
+    @property
+    def is_weightless(self) -> bool:
+        return bool(self.disable_gravity)
 
     @property
     def description(self) -> Description:
-        asset = self.asset
-        files = [Path(name) for name in (asset.source, asset.hand) if name and Path(name).is_absolute()]
-        return _describe(asset.source, asset.hand, asset.mount, tuple(file.stat().st_mtime_ns for file in files))
+        model = self.source
+        files = [Path(name) for name in (model.source, model.hand) if name and Path(name).is_absolute()]
+        return _describe(model, tuple(file.stat().st_mtime_ns for file in files))
 
     @property
     def start_qpos(self) -> dict[str, float]:
@@ -59,8 +74,7 @@ class Jointed(Placed):
         if self.init_qpos is not None:
             return dict(zip(self.description.joint_names, self.init_qpos, strict=True))
         start = {joint.name: min(max(0.0, joint.lower), joint.upper) for joint in joints} | self._home()
-        mimics = {joint.name: joint.mimic for joint in joints if joint.mimic}
-        return start | {name: mimic.multiplier * start[mimic.leader] + mimic.offset for name, mimic in mimics.items()}
+        return self.description.with_followers(start)
 
     @property
     def frames(self) -> dict[str, Link]:
@@ -100,90 +114,3 @@ class Jointed(Placed):
         if problems:
             fail_at(problems)
         return self
-
-
-class Robot(Jointed):
-    uid: Name = "robot"  # pyright: ignore[reportGeneralTypeIssues]
-    robot_type: Literal["URRobot", "UR10", "UR5", "Panda"] | None = None
-    urdf_cfg: Assembly = Field(default_factory=Assembly)
-    control_parts: dict[Name, Patterns] = {}
-    solver_cfg: dict[Name, Tool] = {}
-
-    @property
-    def asset(self) -> AssetModel:
-        source = self.robot_type or self.fpath
-        if source is None or (self.robot_type and self.fpath):
-            raise UserError(f"give either `robot_type` ({', '.join(builtin.ROBOTS)}) or `fpath` (a URDF or USD file).")
-        if not self.urdf_cfg.components:
-            return AssetModel(source)
-        hand = self.urdf_cfg.components[0]
-        flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else None
-        return AssetModel(source, hand.urdf_path, hand.mount_link or flange)
-
-    @property
-    def parts(self) -> dict[str, list[str]]:
-        """Joint names by part. ``arm`` is the chain up to its first branch and ``hand`` the rest, unless declared."""
-        joints, names = self.description.joints, self.description.joint_names
-        parents = [joint.parent for joint in joints]
-        branch = next((index for index, parent in enumerate(parents) if parents.count(parent) > 1), 0) or len(names)
-        defaults = {part: members for part, members in (("arm", names[:branch]), ("hand", names[branch:])) if members}
-        return defaults | {part: match_names(patterns, names, "joint") for part, patterns in self.control_parts.items()}
-
-    @property
-    def default_part(self) -> str:
-        """The part whose TCP a term means when it names none."""
-        return "arm" if "arm" in self.solver_cfg else next(iter(self.solver_cfg), "arm")
-
-    @property
-    def frames(self) -> dict[str, Link]:
-        """The links, and each part's TCP as ``tcp/PART``."""
-        return self.description.links | {f"tcp/{part}": self._tcp(part) for part in self.parts}
-
-    def driven_joints(self, part_name: str | None, joint_names: list[str] | None, default_part: str) -> list[str]:
-        """The joints that an action selects. A mimic joint only follows."""
-        if joint_names is None:
-            selected = self.parts[part_name or default_part]
-        else:
-            selected = match_names(joint_names, self.description.joint_names, "joint")
-        return [joint.name for joint in self.description.joints if joint.name in selected and not joint.mimic]
-
-    def end_link(self, part: str) -> str:
-        """The link that a part's TCP is fixed to."""
-        if declared := (self.solver_cfg.get(part) or Tool()).end_link_name:
-            return declared
-        last_body = next(joint.child for joint in self.description.joints if joint.name == self.parts[part][-1])
-        on_last_body = [name for name, link in self.description.links.items() if link.body == last_body]
-        if self.asset.hand == builtin.GRIPPER and "gripper_base" in on_last_body:
-            return "gripper_base"
-        flange = builtin.ROBOTS[self.robot_type].end_link if self.robot_type else ""
-        return flange if flange in on_last_body else on_last_body[-1]
-
-    def _tcp(self, part: str) -> Link:
-        tool, end_link = self.solver_cfg.get(part) or Tool(), self.end_link(part)
-        is_fingertips = self.asset.hand == builtin.GRIPPER and end_link == "gripper_base" and not tool.end_link_name
-        offset = tool.tcp or transform((0, 0, builtin.GRIPPER_LENGTH if is_fingertips else 0))
-        link = self.description.links[end_link]
-        return Link(link.body, (np.array(link.offset) @ np.array(offset)).tolist())
-
-    def _home(self) -> dict[str, float]:
-        joints = self.description.joints
-        home = builtin.ROBOTS[self.robot_type].home if self.robot_type else ()
-        fingers = joints[-2:] if self.asset.hand == builtin.GRIPPER else []
-        return dict(zip(self.description.joint_names, home, strict=False)) | {f.name: f.upper for f in fingers}
-
-    def _name_problems(self) -> list[tuple[Location, str]]:
-        problems = super()._name_problems()
-        for part, patterns in self.control_parts.items():
-            try:
-                match_names(patterns, self.description.joint_names, "joint")
-            except UserError as error:
-                problems.append((("control_parts", part), str(error)))
-        parts = [*self.model_copy(update={"control_parts": {}}).parts, *self.control_parts]
-        for part, tool in self.solver_cfg.items():
-            if part not in parts:
-                problems.append((("solver_cfg", part), f"there is no such part. {suggest(part, dict.fromkeys(parts))}"))
-            if tool.end_link_name is not None and tool.end_link_name not in self.description.links:
-                link = tool.end_link_name
-                message = f"there is no link {link!r}. {suggest(link, self.description.links)}"
-                problems.append((("solver_cfg", part, "end_link_name"), message))
-        return problems

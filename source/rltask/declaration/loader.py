@@ -10,11 +10,12 @@ from rltask.declaration.conflicts import conflicts
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
+from rltask.declaration.migration import keep_stored_physics
 from rltask.declaration.overrides import apply_overrides
 from rltask.declaration.paths import anchor_paths
 from rltask.declaration.program import add_program_action
 from rltask.declaration.scene import Scene
-from rltask.declaration.scope import TermLookup
+from rltask.declaration.scope import Scope, TermLookup
 from rltask.declaration.survey import survey
 from rltask.errors import DeclarationError, Problem, suggest
 
@@ -24,6 +25,7 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
         if f"{kind}_id" in root:
             message = f"this file is a component. Name it from a deployment with `{kind}: {{component: PATH}}`."
             raise DeclarationError([locate(root, [f"{kind}_id"], message)])
+    keep_stored_physics(root)
     of_components = [override for override in overrides if override.startswith(tuple(COMPONENT_KEYS))]
     problems = apply_overrides(root, of_components)
     merger = ComponentMerger(root)
@@ -48,6 +50,12 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
         problems.append(locate(root, [key], f"unknown key. {advice}"))
         del root[key]
     return validate(Deployment, root, problems, survey(root, terms))
+
+
+def stored_scene(resolved: dict[str, Any]) -> Scene:
+    """The scene of a resolved task file, read without its terms."""
+    scope = Scope(None, resolved, resolved["physics"], resolved.get("physics_version", 1))  # pyright: ignore[reportArgumentType]
+    return Scene.model_validate({key: resolved[key] for key in Scene.model_fields}, context=scope)
 
 
 def validate[M: Model](model: type[M], root: Table, problems: list[Problem], context: Any = None) -> M:

@@ -1,10 +1,12 @@
 """Parameter types that name something else in the deployment."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, GetJsonSchemaHandler, ValidationInfo, field_validator, model_validator
 from pydantic_core import CoreSchema
 
+from rltask.assets.description import Description
 from rltask.declaration.fields import Model, Name, Patterns
 from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope, declared
@@ -136,10 +138,14 @@ Part = Annotated[str, declared("part", lambda scope: scope.parts)]
 ConditionName = Annotated[str, declared("condition", lambda scope: scope.conditions)]
 
 
-def _robot_joints(patterns: list[str], info: ValidationInfo) -> list[str]:
-    scope: Scope | None = info.context
-    description = scope and scope.descriptions.get(scope.robot or "")
-    return match_names(patterns, description.joint_names, "joint") if description else patterns
+def _of_robot(noun: str, names: Callable[[Description], list[str]]) -> AfterValidator:
+    def match(patterns: list[str], info: ValidationInfo) -> list[str]:
+        scope: Scope | None = info.context
+        description = scope and scope.descriptions.get(scope.robot or "")
+        return match_names(patterns, names(description), noun) if description else patterns
+
+    return AfterValidator(match)
 
 
-RobotJoints = Annotated[Patterns, AfterValidator(_robot_joints)]
+RobotJoints = Annotated[Patterns, _of_robot("joint", lambda description: description.joint_names)]
+RobotLinks = Annotated[Patterns, _of_robot("link", lambda description: list(description.links))]

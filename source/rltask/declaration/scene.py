@@ -1,9 +1,12 @@
 """The scene: robot, objects, ground and light."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from rltask.assets.colliders import MeshRequest, prepare_colliders
+from rltask.assets.meshes import MESH_SUFFIXES
 from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed
 from rltask.declaration.fields import (
     Color,
@@ -18,8 +21,10 @@ from rltask.declaration.fields import (
     Size3,
     fail_at,
 )
-from rltask.declaration.jointed import Jointed, Robot
+from rltask.declaration.jointed import Jointed
 from rltask.declaration.paths import existing_file
+from rltask.declaration.robot import Robot
+from rltask.errors import UserError
 
 SHAPE_KEYS = {"Cube": ("size",), "Sphere": ("radius",), "Cylinder": ("radius", "height"), "Mesh": ("fpath",)}
 
@@ -29,7 +34,7 @@ class Shape(Model):
     size: Size3 | None = None
     radius: Positive | None = None
     height: Positive | None = None
-    fpath: Annotated[str, existing_file(".stl", ".obj", ".ply", ".glb", ".dae")] | None = None
+    fpath: Annotated[str, existing_file(*MESH_SUFFIXES)] | None = None
     scale: Size3 | None = None
     approximation: Literal["convexHull", "convexDecomposition"] | None = None
 
@@ -97,6 +102,14 @@ def _not_built(entries: list[Any]) -> list[Any]:
 Unsupported = Annotated[list[Any], EmptyIfNull, AfterValidator(_not_built)]
 
 
+def _mesh_problem(*requests: MeshRequest) -> str | None:
+    try:
+        prepare_colliders(requests)
+    except UserError as error:
+        return str(error)
+    return None
+
+
 class Scene(Model):
     robot: Robot
     rigid_object: Annotated[list[RigidObject], EmptyIfNull] = []
@@ -109,6 +122,17 @@ class Scene(Model):
         Ground | None,
         BeforeValidator(_ground_block, json_schema_input_type=Ground | bool | None),
     ] = Field(default_factory=Ground)
+
+    @field_validator("rigid_object", "background")
+    @classmethod
+    def _check_meshes(cls, objects: list[RigidObject], info: ValidationInfo) -> list[RigidObject]:
+        if info.context is not None and info.context.physics_version > 1:
+            requests = {i: MeshRequest(Path(each.shape.fpath)) for i, each in enumerate(objects) if each.shape.fpath}
+            # Together they take one child process. Only if that fails is each read alone, to say which it was.
+            if _mesh_problem(*requests.values()):
+                problems = {index: _mesh_problem(request) for index, request in requests.items()}
+                fail_at(((index, "shape", "fpath"), problem) for index, problem in problems.items() if problem)
+        return objects
 
     @property
     def jointed(self) -> dict[str, Jointed]:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from pydantic import AfterValidator, ValidationInfo
 
 from rltask.assets.description import Description
+from rltask.assets.model_files import LATEST_PHYSICS
 from rltask.errors import suggest
 
 
@@ -33,6 +34,7 @@ class Scope:
     terms: TermLookup
     raw: dict[str, Any]
     backend: str = "physx"
+    physics_version: int = LATEST_PHYSICS
     robot: str | None = None
     kinds: dict[str, str] | None = None
     """Each entity's kind: articulation, dynamic, kinematic or static."""

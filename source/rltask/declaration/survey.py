@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from rltask.declaration.fields import Location
-from rltask.declaration.jointed import Jointed, Robot
+from rltask.declaration.jointed import Jointed
+from rltask.declaration.robot import Robot
 from rltask.declaration.scope import Scope, TermLookup
 from rltask.declaration.terms import CONDITION_GROUPS, name_conditions
 
@@ -30,6 +31,8 @@ def innermost(condition: Any) -> dict[Any, Any]:
 
 def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
     scope = Scope(terms, raw, backend="newton" if raw.get("physics") == "newton" else "physx")
+    if raw.get("physics_version") == 1:
+        scope.physics_version = 1
     entities = list(entity_blocks(raw))
     if isinstance(raw.get("robot"), dict) and all(isinstance(uid, str) for _, uid, _ in entities):
         scope.robot = entities[0][1]
@@ -39,11 +42,11 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
             model = Robot if location[0] == "robot" else Jointed
             source = {key: block[key] for key in ("robot_type", "fpath", "urdf_cfg") if key in block}
             # The source alone may not be valid, where only `init_qpos` keeps a mimic joint within its limits.
-            if entity := _valid(model, {"uid": "any", **source}) or _valid(model, block):
+            if entity := _valid(model, {"uid": "any", **source}, scope) or _valid(model, block, scope):
                 scope.descriptions[uid] = entity.description
                 if isinstance(entity, Robot):
                     scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
-    scope.robot_model = _valid(Robot, raw.get("robot"))
+    scope.robot_model = _valid(Robot, raw.get("robot"), scope)
     scope.commands = list(map(str, section(raw, "env", "commands")))
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]
@@ -58,9 +61,9 @@ def entity_blocks(raw: dict[str, Any]) -> Iterator[tuple[Location, Any, dict[str
             yield (key, index), section(block).get("uid"), section(block)
 
 
-def _valid(model: type[Jointed], block: Any) -> Jointed | None:
+def _valid(model: type[Jointed], block: Any, scope: Scope) -> Jointed | None:
     try:
-        return model.model_validate(block)
+        return model.model_validate(block, context=scope)
     except ValidationError:
         return None
 

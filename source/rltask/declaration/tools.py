@@ -6,14 +6,15 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from rltask.assets import builtin
+from rltask.assets.model_files import TREE_SUFFIXES
 from rltask.assets.transforms import transform
 from rltask.declaration.documents import is_file
 from rltask.declaration.fields import Model, Number, either
 
 
 def _hand_file(path: str) -> str:
-    if path != builtin.GRIPPER and not (is_file(path) and path.lower().endswith(".urdf")):
-        raise ValueError(f"there is no URDF file '{path}'. The built-in gripper is {builtin.GRIPPER}.")
+    if path != builtin.GRIPPER and not (is_file(path) and path.lower().endswith(TREE_SUFFIXES)):
+        raise ValueError(f"there is no URDF, xacro or MJCF file '{path}'. The built-in gripper is {builtin.GRIPPER}.")
     return path
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rltask.declaration.jointed import Robot
+from rltask.declaration.robot import Robot
 from rltask.declaration.terms import ActionTerm
 from rltask.export.plain import name_of
 from rltask.managers.actions import HeldAction
@@ -39,20 +39,19 @@ def _held(task: DeclaredTask, term: ActionTerm) -> dict[str, Any]:
     return details | ({"mapping": _mapping(spec.target, term.params, robot, joints)} if spec.is_builtin else {})
 
 
-def _mapping(action: type, params: dict[str, Any], robot: Robot, joints: list[str]) -> dict[str, Any]:
+def _mapping(action: Any, params: dict[str, Any], robot: Robot, joints: list[str]) -> dict[str, Any]:
     """Every built-in joint action in one form: target = offset + scale x clipped action, plus the joint if relative."""
     lower, upper = np.array(
         [(joint.lower, joint.upper) for joint in robot.description.joints if joint.name in joints]
     ).T
-    scale, offset, clip = params.get("scale"), 0.0, params.get("clip")
+    scale, offset, clip = np.array(action.scales(robot, params) if "scale" in params else 1), 0.0, params.get("clip")
     match action:
         case actions.DefaultOffsetJointPositionAction:
             offset = [robot.start_qpos[name] for name in joints]
         case actions.JointPositionToLimitsAction:
             scale, offset = scale * (upper - lower) / 2, (upper + lower) / 2
         case actions.ParallelGripperAction:
-            closed = lower if params["closed_qpos"] is None else params["closed_qpos"]
-            opened = upper if params["open_qpos"] is None else params["open_qpos"]
+            closed, opened = map(np.array, action.strokes(robot, params))
             scale, offset, clip = (opened - closed) / 2, (opened + closed) / 2, 1.0
     return {
         "clip": [-clip, clip] if isinstance(clip, float) else clip,

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rltask.assembly.drives import ISAAC_LAB_NAMES, drive_settings
+from rltask.assembly.drives import joint_drives
 from rltask.assembly.scene import quaternion
 from rltask.declaration.attributes import Placed
 from rltask.declaration.jointed import Jointed
@@ -36,7 +36,7 @@ def describe_scene(task: Task, env: Any) -> dict[str, Any]:
 
 
 def _jointed(task: DeclaredTask, entity: Jointed) -> dict[str, Any]:
-    drives, start = drive_settings(task.deployment, entity, task.terms), entity.start_qpos
+    drives, start = joint_drives(task.deployment, entity, task.terms), entity.start_qpos
     joints = [
         {
             "name": joint.name,
@@ -44,16 +44,16 @@ def _jointed(task: DeclaredTask, entity: Jointed) -> dict[str, Any]:
             "init_qpos": start[joint.name],
             "lower": joint.lower,
             "upper": joint.upper,
-            **{ours: drives.get(theirs, {}).get(joint.name) for ours, theirs in ISAAC_LAB_NAMES.items()},
+            **asdict(drives[joint.name]),
             "mimic": joint.mimic and asdict(joint.mimic),
         }
         for joint in entity.description.joints
     ]
     return {
-        "model": Path(entity.asset.source).name,
+        "model": Path(entity.source.source).name,
         "pose": _pose(entity),
-        "drive_type": entity.joint_drive_props.drive_type,
-        "disable_gravity": bool(entity.disable_gravity),
+        "drive_type": next(iter(drives.values())).drive_type,
+        "disable_gravity": entity.is_weightless,
         "joints": joints,
     }
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Range
+from rltask.errors import suggest
 from rltask.mdp import geometry
 from rltask.mdp.checks import two_entities
 from rltask.mdp.functor import checked_by
-from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, Sensed, Target, torch
+from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
 from rltask.outcome.result import ConditionResult, finite_rows
 
 XYZ = [0, 1, 2]
@@ -122,20 +123,35 @@ def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force:
 def _can_grasp(params: dict[str, Any], scope: Any) -> None:
     if params["entity_cfg"].uid == scope.robot:
         raise ValueError("the robot cannot grasp itself. Name an object.")
-    if scope.robot_model and len(scope.robot_model.parts[params["part_name"]]) < 2:
-        raise ValueError(f"a grasp needs two fingers, but the part '{params['part_name']}' has one joint.")
+    if (robot := scope.robot_model) and len(_fingers(robot, params)) < 2:
+        raise ValueError(
+            f"a grasp needs two fingers, but there is only {_fingers(robot, params)[0]}. Give `finger_links`."
+        )
+
+
+def _fingers(robot: Any, params: dict[str, Any]) -> list[str]:
+    if params["finger_links"]:
+        return list(dict.fromkeys(robot.description.links[link].body for link in params["finger_links"]))
+    if (part := params["part_name"]) not in robot.parts:
+        raise ValueError(f"there is no part '{part}'. {suggest(part, robot.parts)} Or give `finger_links`.")
+    return robot.finger_bodies(part)
 
 
 @checked_by(_can_grasp)
 def object_grasped(
-    env: Env, entity_cfg: Sensed, part_name: Part = "hand", min_force: Positive = 0.5
+    env: Env,
+    entity_cfg: Sensed,
+    part_name: str = "hand",
+    min_force: Positive = 0.5,
+    finger_links: RobotLinks | None = None,
 ) -> ConditionResult:
     """Two fingers press on the entity from opposing sides, each with over `min_force` newtons. Metric: `force`.
 
-    The fingers are the links that the part's joints move. Opposing means more than 120 degrees apart. The metric is
-    the weaker force of the best such pair.
+    The fingers are `finger_links`, or else the links that the part's joints move, and the palm that a single jaw
+    closes against. Opposing means more than 120 degrees apart. The metric is the weaker force of the best such pair.
     """
-    forces = env.state.contact_forces(entity_cfg, env.state.links_of(part_name)).sum(1)
+    fingers = env.state.robot_links(tuple(finger_links)) if finger_links else env.state.links_of(part_name)
+    forces = env.state.contact_forces(entity_cfg, fingers).sum(1)
     sizes = torch.linalg.vector_norm(forces, dim=2, keepdim=True)
     opposed = (forces.unsqueeze(1) * forces.unsqueeze(2)).sum(3) < -0.5 * sizes * sizes.mT
     force = (torch.minimum(sizes, sizes.mT) * opposed).amax((1, 2))

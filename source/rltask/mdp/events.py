@@ -7,11 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from rltask.declaration.fields import Box, Count, Name, NonNegativeRange, PositiveRange, Range
+from rltask.declaration.fields import Box, Count, Name, NonNegativeRange, Positive, PositiveRange, Range
 from rltask.mdp.functor import Functor, checked_by, undone_by_reset
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Movable, lab_math, torch
 
 STILL = [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
+DRAWS = 32
+"""How many poses are drawn at once where some may be too near to something."""
 
 
 def _uniform(env: Env, count: int, bounds: Sequence[Sequence[float]]) -> torch.Tensor:
@@ -57,11 +59,17 @@ def randomize_rigid_object_pose(
 def _reference_is_used(params: dict[str, Any], _scope: Any) -> None:
     if (params["relative_position"] or params["relative_rotation"]) != (params["reference_entity_cfg"] is not None):
         raise ValueError("`reference_entity_cfg` and `relative_position: true` (or `relative_rotation`) go together.")
+    if (params["away_from_cfg"] is None) != (params["min_distance"] is None):
+        raise ValueError("`away_from_cfg` and `min_distance` go together.")
 
 
 @checked_by(_reference_is_used)
 class randomize_target_pose(Functor):
-    """Stores a virtual pose under `store_key`. Relative means from the reference entity, after the events above."""
+    """Stores a virtual pose under `store_key`. Relative means from the reference entity, after the events above.
+
+    With `away_from_cfg`, it is the first of 32 draws that lies `min_distance` from that entity in x and y, or else the
+    farthest.
+    """
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
@@ -77,12 +85,19 @@ class randomize_target_pose(Functor):
         relative_rotation: bool = False,
         reference_entity_cfg: Frame | None = None,
         store_key: Name = "target_pose",
+        away_from_cfg: Frame | None = None,
+        min_distance: Positive | None = None,
     ) -> None:
         base = env.state.constant([0.0] * 6 + [1.0]).expand(len(env_ids), 7)
         if reference_entity_cfg is not None:
             reference = env.state.pose(reference_entity_cfg)[env_ids]
             base = reference if relative_rotation else torch.cat([reference[:, :3], base[:, 3:]], dim=1)
-        pose = _sample_pose(env, base, position_range, rotation_range, relative_position, relative_rotation)
+        draws = base if away_from_cfg is None else base.repeat_interleave(DRAWS, dim=0)
+        pose = _sample_pose(env, draws, position_range, rotation_range, relative_position, relative_rotation)
+        if away_from_cfg is not None and min_distance is not None:
+            pose = pose.view(-1, DRAWS, 7)
+            distances = (pose[:, :, :2] - env.state.position(away_from_cfg)[env_ids, None, :2]).norm(dim=2)
+            pose = pose.take_along_dim(distances.clamp_max(min_distance).argmax(1).view(-1, 1, 1), dim=1)[:, 0]
         env.targets[store_key].index_copy_(0, env_ids, pose)
 
 

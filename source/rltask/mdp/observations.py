@@ -32,7 +32,7 @@ def get_joint_velocities(env: Env, entity_cfg: Joints | None = None) -> torch.Te
 
 @gives(_joint_count)
 def get_joint_efforts(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
-    """The effort that each drive applies, from its gains and its error, within its limit."""
+    """The force or torque that each joint transmits, as a sensor in it would read. It includes the arm's weight."""
     return env.state.joint_effort(entity_cfg)
 
 

@@ -50,6 +50,7 @@ else:
 Target = references.Target
 Part = references.Part
 RobotJoints = references.RobotJoints
+RobotLinks = references.RobotLinks
 ConditionName = references.ConditionName
 
 __all__ = [
@@ -66,6 +67,7 @@ __all__ = [
     "Movable",
     "Part",
     "RobotJoints",
+    "RobotLinks",
     "Sensed",
     "Target",
     "lab_math",

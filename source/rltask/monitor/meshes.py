@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-import trimesh
 from torch import Tensor
 
 from rltask.assembly.scene import COLORS
+from rltask.assets.meshes import read_mesh
 from rltask.declaration.scene import RigidObject, Scene
 from rltask.monitor.parts import Part, primitive
 
@@ -29,7 +29,9 @@ def scene_bodies(layout: Scene) -> list[Body]:
     for uid, entity in layout.jointed.items():
         parts = read_parts(entity.asset.usd_file(visuals=True), entity.description.body_paths)
         bodies += [Body(uid, link, parts[link]) for link in entity.description.body_names]
-    return bodies + [Body(uid, None, [_object_part(entity)]) for uid, entity in layout.objects.items()]
+    return bodies + [
+        Body(uid, None, [_object_part(entity, layout.robot.physics_version)]) for uid, entity in layout.objects.items()
+    ]
 
 
 def body_poses(env: Any) -> Tensor:
@@ -41,10 +43,10 @@ def body_poses(env: Any) -> Tensor:
     return torch.stack(poses + [env.state.pose(uid) for uid in env.layout.objects], dim=1)
 
 
-def _object_part(entity: RigidObject) -> Part:
+def _object_part(entity: RigidObject, physics_version: int) -> Part:
     shape, width = entity.shape, 2 * (entity.shape.radius or 0)
     if shape.fpath is not None:
-        mesh = trimesh.load_mesh(shape.fpath).apply_scale(shape.scale or 1.0)
+        mesh = read_mesh(shape.fpath, physics_version).apply_scale(shape.scale or 1.0)
     elif shape.size is not None:
         mesh = primitive("box", shape.size)
     else:

@@ -19,8 +19,11 @@ class FaultLog:
     def note(
         self, physics: dict[str, Tensor], conditions: dict[str, ConditionResult], terms: dict[str, Tensor]
     ) -> None:
-        """Blame each row on its first fault, since later ones usually follow from it."""
-        healthy = {f"physics of '{name}'": finite_rows(values) for name, values in physics.items()}
+        """Blame each row on its first fault, since later ones usually follow from it.
+
+        ``physics`` holds the masks of the rows in which each quantity is within its bounds.
+        """
+        healthy = {f"physics of '{name}'": mask for name, mask in physics.items()}
         healthy |= {
             f"condition '{name}'": result.valid for name, result in conditions.items() if name[:8] != "signals."
         }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,11 +17,20 @@ class ActionEncoder:
     def __init__(self, env: Any, deployment: Deployment, needed: list[str]) -> None:
         self._state, robot = env.state, deployment.robot
         self._terms, driven = [], set()
+        self.strokes: dict[str, tuple[float, float]] = {}
+        """The closed and the open position of each joint that a gripper action drives."""
         for name, term in deployment.env.actions.items():
-            joints = BUILTINS["action"][term.func].target.joints(robot, term.params)
-            if term.params.get("scale") == 0:
+            action = BUILTINS["action"][term.func].target
+            joints, offsets = action.joints(robot, term.params), [0.0]
+            if term.func == "ParallelGripperAction":
+                closed, opened = np.array(action.strokes(robot, term.params))
+                scales, offsets = ((opened - closed) / 2).tolist(), ((opened + closed) / 2).tolist()
+                self.strokes |= dict(zip(joints, zip(closed, opened, strict=True), strict=True))
+            else:
+                scales = action.scales(robot, term.params)
+            if 0 in scales:
                 raise UserError(f"The action '{name}' has a scale of 0, so the task program cannot act through it.")
-            self._terms.append((term, env.state.robot_joints(joints)))
+            self._terms.append((term, env.state.robot_joints(joints), *map(env.state.constant, (scales, offsets))))
             driven.update(joints)
         if missing := [joint for joint in needed if joint not in driven]:
             raise UserError(
@@ -31,15 +41,11 @@ class ActionEncoder:
     def __call__(self, targets: Tensor) -> Tensor:
         """``targets`` has a column for every joint of the robot."""
         state, actions = self._state, []
-        for term, joints in self._terms:
-            wanted = targets[:, joints.joint_ids]
-            if term.func == "ParallelGripperAction":
-                lower, upper = state.joint_limits(joints)
-                actions.append((2 * (wanted - lower) / (upper - lower) - 1)[:, :1])
-                continue
+        for term, joints, scales, offsets in self._terms:
+            wanted = targets[:, joints.joint_ids] - offsets
             if term.func == "RelativeJointPositionAction":
                 wanted = wanted - state.joint_pos(joints)
             elif term.func == "DefaultOffsetJointPositionAction":
                 wanted = wanted - state.declared_joint_pos(joints)
-            actions.append(wanted / term.params.get("scale", 1.0))
+            actions.append((wanted / scales)[:, : 1 if term.func == "ParallelGripperAction" else None])
         return torch.cat(actions, dim=1)

@@ -37,13 +37,22 @@ class ProgramRunner(Listener):
         self._encode = ActionEncoder(env, task.deployment, arm + fingers)
         self._arm, self._tcp = env.state.robot_joints(arm), env.state.tcp(program.part_name)
         self._fingers = env.state.robot_joints(fingers) if fingers else None
-        self._solver = TcpSolver(env.state, self._tcp, self._arm, program.damping)
+        strokes = (robot.strokes(fingers) if fingers else {}) | self._encode.strokes
+        self._finger_targets = {
+            command: env.state.constant([strokes[name][end] for name in fingers])
+            for end, command in enumerate(("close", "open"))
+        }
+        holds_orientation = robot.holds_orientation(program.part_name or robot.default_part)
+        held = "orientation" if holds_orientation else "approach"
+        self._solver = TcpSolver(env.state, self._tcp, self._arm, program.damping, held)
         self.validators = Validators(env, task)
 
         # By segment, with a last entry that a finished row never leaves.
         moves = [segment.move for segment in self._segments]
         limits = [(move.tolerance, move.angle_tolerance) if move else (np.inf, np.inf) for move in moves]
         self._tolerances = torch.tensor([*limits, (-1.0, -1.0)], device=env.device)
+        if not holds_orientation:
+            self._tolerances[:-1, 1] = np.inf
         self._waits = torch.tensor([*(segment.wait for segment in self._segments), 1], device=env.device)
         # By row.
         self._segment, self._elapsed, self._waited = torch.zeros(3, env.num_envs, dtype=torch.long, device=env.device)
@@ -112,9 +121,7 @@ class ProgramRunner(Listener):
                 self._duration[env_ids] = (seconds / self._env.step_dt).ceil().clamp(min=1)
             elif segment and segment.gripper and self._fingers:
                 held = self._held.clone()
-                held[:, self._fingers.joint_ids] = self._env.state.joint_limits(self._fingers)[
-                    segment.gripper == "open"
-                ]
+                held[:, self._fingers.joint_ids] = self._finger_targets[segment.gripper]
                 self._held[env_ids] = held[env_ids]
 
     def _destination(self, move: Move) -> Tensor:

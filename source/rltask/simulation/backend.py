@@ -31,6 +31,15 @@ def fitted_runtime(env: Any) -> Iterator[None]:
         yield
 
 
+def effort_sensors(env: Any, uids: list[str]) -> dict[str, Any]:
+    """By articulation. Only ovphysx has them."""
+    if not is_on_ovphysx(env):
+        return {}
+    from rltask.simulation.direct_io import EffortSensor
+
+    return {uid: EffortSensor(env, env.scene[uid]) for uid in uids}
+
+
 def make_io(env: Any, acts_on_substeps: bool, has_other_terms: bool) -> StockIO:
     if not (env.cfg.fast_path and is_on_ovphysx(env)) or acts_on_substeps or env.sim.is_rendering:
         return StockIO(env)

@@ -45,6 +45,21 @@ class _Channel:
         self._binding.write(self._array, indices=rows)
 
 
+def _joint_order(asset: Any) -> Tensor | None:
+    return wp.to_torch(asset.data.joint_ordering.user_to_backend).long() if asset.data.has_joint_ordering else None
+
+
+class EffortSensor:
+    """Reads the force or torque that PhysX's solver passed along each joint's axis. Isaac Lab has no call for it."""
+
+    def __init__(self, env: Any, asset: Any) -> None:
+        self._env, self._channel = env, _Channel(asset, types.DOF_PROJECTED_JOINT_FORCE, _joint_order(asset))
+
+    def read(self) -> Tensor:
+        # After a reset, PhysX still reports the forces of the episode before.
+        return self._channel.read().masked_fill(self._env.episode_step.unsqueeze(1) == 0, 0.0)
+
+
 class DirectIO(StockIO):
     """Gives the same trajectories as :class:`StockIO`.
 
@@ -134,9 +149,8 @@ class DirectIO(StockIO):
 
     def _channel(self, uid: str, quantity: str) -> _Channel:
         if (uid, quantity) not in self._channels:
-            asset, order = self._assets[uid], None
-            if quantity.startswith("joint") and asset.data.has_joint_ordering:
-                order = wp.to_torch(asset.data.joint_ordering.user_to_backend).long()
+            asset = self._assets[uid]
+            order = _joint_order(asset) if quantity.startswith("joint") else None
             tensor_type = (JOINTED if uid in self._env.scene.articulations else RIGID)[quantity]
             self._channels[uid, quantity] = _Channel(asset, tensor_type, order)
         return self._channels[uid, quantity]

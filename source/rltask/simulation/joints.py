@@ -7,6 +7,7 @@ from isaaclab.managers import SceneEntityCfg
 from torch import Tensor
 
 from rltask.declaration.scene import Scene
+from rltask.simulation.backend import effort_sensors
 from rltask.simulation.store import StateStore
 
 Joints = SceneEntityCfg | str | None
@@ -34,6 +35,7 @@ class JointState:
         self._env, self._scene, self._layout, self._store = env, env.scene, layout, store
         self._robot = layout.robot.uid
         self._drives = {uid: _Drives(env.scene[uid]) for uid in layout.jointed}
+        self._effort_sensors = effort_sensors(env, list(layout.jointed))
         self._mimics = {
             uid: [
                 (index, entity.description.joint_names.index(joint.mimic.leader), joint.mimic)
@@ -59,14 +61,24 @@ class JointState:
         return _columns(self._store.read(uid, "joint_vel"), ids)
 
     def joint_effort(self, joints: Joints = None) -> Tensor:
-        """Isaac Lab's estimate of what an implicit drive applies, taken at the end of the step."""
+        """What each joint transmits at the end of the step, with the effort that holds a compensated arm up."""
         uid, ids = self._select(joints)
+        entity = self._layout.jointed[uid]
+        if entity.physics_version == 1:
+            return _columns(self._estimated_effort(uid), ids)
+        effort = self._effort_sensors[uid].read() if self._effort_sensors else self._estimated_effort(uid)
+        if entity.is_weightless and entity.fix_base:
+            effort = effort + self._store.read(uid, "link_gravity")
+        return _columns(effort, ids)
+
+    def _estimated_effort(self, uid: str) -> Tensor:
+        """As Isaac Lab estimates it, from the gains. PhysX's velocities are too rough for this under load."""
         drives = self._drives[uid]
         effort = torch.addcmul(
             drives.targets["effort"], drives.stiffness, drives.targets["position"] - self.joint_pos(uid)
         )
         effort.addcmul_(drives.damping, drives.targets["velocity"] - self.joint_vel(uid))
-        return _columns(effort.clamp_(-drives.max_effort, drives.max_effort), ids)
+        return effort.clamp_(-drives.max_effort, drives.max_effort)
 
     def joint_limits(self, joints: Joints = None) -> tuple[Tensor, Tensor]:
         uid, ids = self._select(joints)

@@ -7,6 +7,9 @@ from isaaclab.sim.schemas.schemas_cfg import ArticulationRootFragment
 from isaaclab.sim.spawners.from_files.from_files_cfg import FileCfg
 from isaaclab.sim.spawners.shapes.shapes_cfg import ShapeCfg
 from isaaclab.utils import configclass
+from isaaclab_physx.sim.schemas import PhysxRigidBodyCfg
+
+from rltask.assets.model_files import LATEST_PHYSICS
 
 
 @configclass
@@ -14,13 +17,14 @@ class ModelCfg(FileCfg):
     """A robot or an articulated object; see :class:`rltask.assets.model.Model`."""
 
     func: Any = "rltask.simulation.spawners:spawn_model"
-    source: str = ""
-    hand: str | None = None
-    mount: str | None = None
+    model: dict[str, Any] = field(default_factory=dict)
+    """The fields of that class."""
     joint_pos: dict[str, float] = field(default_factory=dict)
     fix_base: bool = True
     root_props: list[ArticulationRootFragment] = field(default_factory=list)
-    drive_type: str = "force"
+    drive_types: dict[str, str] = field(default_factory=dict)
+    unwrapped_joints: list[str] = field(default_factory=list)
+    """Joints without limits whose angle counts on past a turn."""
     sensed_bodies: list[str] = field(default_factory=list)
     """Bodies that report their contacts."""
     visuals: bool = False
@@ -42,4 +46,13 @@ class MeshFileCfg(ShapeCfg):
     func: Any = "rltask.simulation.spawners:spawn_mesh_file"
     path: str = ""
     scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    approximation: str = "convexHull"
+    approximation: str | None = None
+    """None takes the hull of a convex mesh, and splits any other."""
+    physics_version: int = LATEST_PHYSICS
+
+
+@configclass
+class SweptRigidBodyCfg(PhysxRigidBodyCfg):
+    """Adds ``enableSpeculativeCCD``, with which PhysX looks for contacts as far ahead as a body moves in one step."""
+
+    enable_speculative_c_c_d: bool | None = None

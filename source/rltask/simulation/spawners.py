@@ -12,9 +12,11 @@ from isaaclab.sim.spawners.from_files.from_files import spawn_from_usd_file
 from isaaclab.sim.spawners.shapes.shapes import spawn_geom_from_prim_type
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
-from rltask.assets.meshes import read_mesh
+from rltask.assets.meshes import is_nearly_convex, read_mesh
 from rltask.assets.model import Model
 from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
+
+ENDLESS_DEGREES = 1e9
 
 Vector = tuple[float, float, float] | None
 Quaternion = tuple[float, float, float, float] | None
@@ -27,12 +29,15 @@ def spawn_model(
     """Spawn a robot or an articulated object, converting a URDF on first use."""
     simulation: Any = sim_utils.SimulationContext.instance()
     visuals = cfg.visuals or bool(simulation.resolve_visualizer_types())
-    usd_file = Model(cfg.source, cfg.hand, cfg.mount).usd_file(visuals)
+    model = Model(**cfg.model)
+    usd_file = model.usd_file(visuals)
     root = spawn_from_usd_file(prim_path, str(usd_file), cfg, translation, orientation)
     _set_base(root, cfg)
     for prim in Usd.PrimRange(root):
         if prim.GetName() in cfg.joint_pos and prim.IsA(UsdPhysics.Joint):
             _prepare_joint(prim, cfg)
+            if model.physics_version > 1 and "Newton" not in simulation.physics_manager.__name__:
+                _convert_mimic_units(prim)
         if prim.GetName() in cfg.sensed_bodies and prim.HasAPI(UsdPhysics.RigidBodyAPI):
             prim.AddAppliedSchema("PhysxContactReportAPI")
             prim.CreateAttribute("physxContactReport:threshold", Sdf.ValueTypeNames.Float).Set(0.0)
@@ -71,12 +76,28 @@ def _set_base(root: Usd.Prim, cfg: ModelCfg) -> None:
 
 def _prepare_joint(prim: Usd.Prim, cfg: ModelCfg) -> None:
     name = prim.GetName()
-    axis, unit = ("angular", 180 / math.pi) if prim.IsA(UsdPhysics.RevoluteJoint) else ("linear", 1.0)
-    UsdPhysics.DriveAPI.Apply(prim, axis).CreateTypeAttr(cfg.drive_type)
+    axis, unit = "angular" if prim.IsA(UsdPhysics.RevoluteJoint) else "linear", _unit(prim)
+    UsdPhysics.DriveAPI.Apply(prim, axis).CreateTypeAttr(cfg.drive_types[name])
+    if name in cfg.unwrapped_joints:
+        # PhysX wraps only a joint that has no limits.
+        UsdPhysics.RevoluteJoint(prim).CreateLowerLimitAttr(-ENDLESS_DEGREES)
+        UsdPhysics.RevoluteJoint(prim).CreateUpperLimitAttr(ENDLESS_DEGREES)
     # PhysX takes its warm-up step from this state. From zero, a joint whose limits exclude zero turns the robot to NaN.
     prim.AddAppliedSchema(f"PhysicsJointStateAPI:{axis}")
     for attribute in (f"state:{axis}:physics:position", f"drive:{axis}:physics:targetPosition"):
         prim.CreateAttribute(attribute, Sdf.ValueTypeNames.Float).Set(cfg.joint_pos[name] * unit)
+
+
+def _convert_mimic_units(joint: Usd.Prim) -> None:
+    """Newton takes a mimic joint's multiplier in radians and metres, and PhysX in degrees and metres."""
+    if (leaders := joint.GetRelationship("newton:mimicJoint")) and leaders.GetTargets():
+        multiplier = joint.CreateAttribute("newton:mimicCoef1", Sdf.ValueTypeNames.Float)
+        units = _unit(joint) / _unit(joint.GetStage().GetPrimAtPath(leaders.GetTargets()[0]))
+        multiplier.Set((multiplier.Get() if multiplier.HasAuthoredValue() else 1.0) * units)
+
+
+def _unit(joint: Usd.Prim) -> float:
+    return 180 / math.pi if joint.IsA(UsdPhysics.RevoluteJoint) else 1.0
 
 
 @sim_utils.clone
@@ -93,7 +114,7 @@ def spawn_mesh_file(
     prim_path: str, cfg: MeshFileCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
 ) -> Usd.Prim:
     """Spawn a rigid object from a mesh file."""
-    mesh = read_mesh(cfg.path)
+    mesh = read_mesh(cfg.path, cfg.physics_version)
     mesh.apply_scale(cfg.scale)
     attributes = {
         "points": mesh.vertices,
@@ -104,7 +125,15 @@ def spawn_mesh_file(
     }
 
     def approximate(path: str, stage: Usd.Stage) -> None:
-        UsdPhysics.MeshCollisionAPI.Apply(stage.GetPrimAtPath(path)).CreateApproximationAttr(cfg.approximation)
+        prim, is_first_version = stage.GetPrimAtPath(path), cfg.physics_version == 1
+        kind = cfg.approximation or (
+            "convexHull" if is_first_version or is_nearly_convex(mesh) else "convexDecomposition"
+        )
+        UsdPhysics.MeshCollisionAPI.Apply(prim).CreateApproximationAttr(kind)
+        if kind == "convexDecomposition" and not is_first_version:
+            # Otherwise the pieces stand off the mesh by a voxel.
+            prim.AddAppliedSchema("PhysxConvexDecompositionCollisionAPI")
+            prim.CreateAttribute("physxConvexDecompositionCollision:shrinkWrap", Sdf.ValueTypeNames.Bool).Set(True)
 
     return spawn_geom_from_prim_type(
         prim_path, cfg, "Mesh", attributes, translation, orientation, geometry_schema_func=approximate

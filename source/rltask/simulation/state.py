@@ -16,6 +16,7 @@ from rltask.simulation import contacts
 from rltask.simulation.entity import EntityCfg, entity_key
 from rltask.simulation.frames import FixedFrame
 from rltask.simulation.joints import JointState
+from rltask.simulation.motion import Motion
 from rltask.simulation.store import StateStore
 
 Entity = SceneEntityCfg | str
@@ -36,7 +37,11 @@ class SceneState(JointState):
         self.declared_pose = functools.cache(self._find_declared_pose)
         self.tcp = functools.cache(self._find_tcp)
         self.links_of = functools.cache(self._find_links)
+        self.robot_links = functools.cache(self._find_robot_links)
         self._movable, self._free = layout.movable, layout.free
+        watched = layout.objects_of_type("dynamic") if layout.robot.physics_version > 1 else []
+        self._motion = Motion(store, watched, env.step_dt)
+        self.watching_motion = self._motion.watching
 
     def constant(self, values: Sequence[float]) -> Tensor:
         """These numbers on the device, without a transfer on every step."""
@@ -73,7 +78,7 @@ class SceneState(JointState):
         uid, _ = key = entity_key(entity)
         body, _ = self._frame(*key)
         if body is None:
-            return self._store.read(uid, "velocity") if uid in self._free else self._zeros(6)
+            return self._motion.velocity(uid) if uid in self._free else self._zeros(6)
         return self._at_frame(entity, self._store.read(uid, "link_velocity")[:, body].unsqueeze(2)).squeeze(2)
 
     def jacobian(self, frame: SceneEntityCfg, joints: SceneEntityCfg) -> Tensor:
@@ -175,10 +180,14 @@ class SceneState(JointState):
         robot = self._layout.robot
         return EntityCfg(name=robot.uid, frame=f"tcp/{part_name or robot.default_part}")
 
+    def _find_robot_links(self, links: tuple[str, ...]) -> EntityCfg:
+        """The entity that stands for the bodies which some of the robot's links are part of."""
+        robot = self._layout.robot
+        return EntityCfg(name=robot.uid, body_names=[robot.description.links[link].body for link in links])
+
     def _find_links(self, part_name: str) -> EntityCfg:
-        """The entity that stands for the bodies which a part's joints move."""
+        """The entity that stands for the bodies with which a part presses on an object."""
         robot = self._layout.robot
         if part_name not in robot.parts:
             raise UserError(f"The robot has no part '{part_name}'. {suggest(part_name, robot.parts)}")
-        joints = [joint for joint in robot.description.joints if joint.name in robot.parts[part_name]]
-        return EntityCfg(name=robot.uid, body_names=[joint.child for joint in joints])
+        return EntityCfg(name=robot.uid, body_names=robot.finger_bodies(part_name))

@@ -13,6 +13,7 @@ QUANTITIES = {
     "link_pose": ("body_link_pose_w", "", ""),
     "link_velocity": ("body_link_vel_w", "", ""),
     "link_jacobian": ("body_link_jacobian_w", "", ""),
+    "link_gravity": ("gravity_compensation_forces", "", ""),
 }
 
 

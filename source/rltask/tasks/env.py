@@ -14,7 +14,7 @@ from torch import Tensor
 
 from rltask.assembly.env_cfg import TaskEnvCfg
 from rltask.assembly.physics import size_gpu_buffers
-from rltask.declaration.scene import Scene
+from rltask.declaration.loader import stored_scene
 from rltask.errors import UserError
 from rltask.managers.cfgs import HeldActionCfg, RLTaskCfg, has_other_terms, term_functions
 from rltask.managers.commands import TargetCommandManager
@@ -61,7 +61,7 @@ class TaskEnv(ManagerBasedRLEnv):
         cfg = prepare_cfg(cfg, num_envs, device, seed, **registered)
         assert cfg is not None
         declared = json.loads(cfg.deployment)
-        self.layout = Scene.model_validate({key: declared[key] for key in Scene.model_fields})
+        self.layout = stored_scene(declared)
         self.extensions: dict[str, Any] = declared["env"]["extensions"]
         self.listeners: list[Listener] = []
         self.endings: Endings | None = None
@@ -205,7 +205,8 @@ class TaskEnv(ManagerBasedRLEnv):
             listener.before_physics()
         self.recorder_manager.record_pre_step()
         self.store.forget()
-        self.store.io.advance()
+        with self.state.watching_motion():
+            self.store.io.advance()
         self.episode_length_buf.add_(1)
         self.episode_step.add_(1)
         self.common_step_counter += 1

@@ -12,6 +12,7 @@ from rltask.outcome.aggregate import Outcome, OutcomeRules
 from rltask.outcome.episodes import Endings, EpisodeCounter
 from rltask.outcome.faults import FaultLog
 from rltask.outcome.result import finite_rows
+from rltask.simulation.bounds import PhysicsBounds
 
 
 class Verdict(NamedTuple):
@@ -33,6 +34,7 @@ class Judge:
         self._has_other_terms = has_other_terms([cfg.rewards, cfg.observations])
         self.episodes = EpisodeCounter(env.num_envs, self._rules.causes)
         self.faults = FaultLog()
+        self._bounds = PhysicsBounds(env.state, env.layout, limits_can_change=has_other_terms(cfg.events))
         self.fresh_rows: Tensor | None = None
         """While rows that were just reset are observed, their mask. They see a cleared outcome."""
 
@@ -60,7 +62,7 @@ class Judge:
         """All that the host needs to know of the step comes in one copy."""
         env = self._env
         physics = env.state.physics()
-        sound = finite_rows(torch.cat(list(physics.values()), dim=1))
+        sound = self._bounds.hold(physics)
         steps = env.episode_length_buf.clone()
         self._outcome = self._rules.decide(
             env.condition_manager.compute(), steps >= env.max_episode_length, steps, sound
@@ -79,7 +81,7 @@ class Judge:
         if status[len(masks)].any():
             terms = {f"reward '{name}'": measured[:, i] for i, name in enumerate(env.reward_manager.active_terms)}
             terms |= {f"observation '{name}'": value for name, value in entries.items()}
-            self.faults.note(physics, outcome.conditions, terms)
+            self.faults.note(self._bounds.hold_by_name(physics), outcome.conditions, terms)
         return Verdict(reward, done, self.episodes.collect(status[:-1]), np.flatnonzero(~status[-1]))
 
     def info(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import trimesh
 from arms import URDF, write_arm
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
@@ -57,8 +58,7 @@ def test_conversion_is_cached_by_content_and_not_by_place(tmp_path, monkeypatch)
     converted = Model(str(first)).usd_file(visuals=False)
     written = converted.stat().st_mtime_ns
     assert Model(str(moved)).usd_file(visuals=False) == converted and converted.stat().st_mtime_ns == written
-    mesh = moved.parents[1] / "meshes" / "block.stl"
-    mesh.write_bytes(b"edited" + mesh.read_bytes()[6:])
+    trimesh.creation.box((0.1, 0.1, 0.2)).export(moved.parents[1] / "meshes" / "block.stl")
     assert Model(str(moved)).usd_file(visuals=False) != converted
 
 
@@ -79,4 +79,5 @@ def test_inspect_prints_a_robot_block_that_loads(tmp_path):
     del data["env"]["observations"]["qpos"]
     robot = registry.read_task(data).deployment.robot
     assert robot.parts == {"arm": ["pan", "elbow"], "hand": ["left_slide", "right_slide"]}
-    assert (robot.init_qpos, robot.solver_cfg["arm"].end_link_name) == ([0, 0.5, 0, 0], "tool")
+    assert robot.init_qpos[2:] == [0.04, -0.04]
+    assert "It reaches 0.5" in printed.stdout and "left_slide is closed at 0 and open at 0.04" in printed.stdout

@@ -62,7 +62,7 @@ STAGES = "rl_task.success.task.params.conditions"
         (EXAMPLE, "robot.init_qpos"),
         (EXAMPLE.parent / "agents" / "ppo.yaml", "algorithm.gamma"),
         (registry.CONFIG / "components" / "cube_on_table.yaml", "simulation.rigid_object"),
-        (registry.CONFIG / "components" / "ur10_gripper.yaml", "simulation.solver_cfg"),
+        (registry.CONFIG / "components" / "ur10_gripper.yaml", "simulation.urdf_cfg"),
     ],
 )
 def test_rejects_a_misspelt_key(validator, file, dotted):

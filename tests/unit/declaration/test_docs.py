@@ -8,8 +8,8 @@ from unit.declaration.files import load
 
 from rltask.declaration.agent import Agent
 from rltask.declaration.deployment import Deployment, Env
-from rltask.declaration.jointed import Robot
 from rltask.declaration.physics import PhysicsConfig
+from rltask.declaration.robot import Robot
 from rltask.declaration.scene import RigidObject
 from rltask.declaration.terms import EventTerm, ObservationTerm, RewardTerm
 from rltask.workflows.selection import select

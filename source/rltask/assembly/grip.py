@@ -1,0 +1,73 @@
+"""How hard fingers press by default, and how many solver iterations that takes.
+
+PhysX resolves one contact at a time, so a light object between two fingers gives way by about
+``force / mass * (physics_dt / iterations)^2``. At a gripper's full force that is more than a small object's width.
+"""
+
+import math
+from pathlib import Path
+
+from rltask.assets.colliders import MeshRequest, prepare_colliders
+from rltask.assets.kinematics import STANDARD_GRAVITY
+from rltask.declaration.deployment import Deployment
+from rltask.declaration.physics import POSITION_ITERATIONS
+from rltask.declaration.scene import RigidObject
+
+DEFAULT_DENSITY = 1000.0
+LEAST_FORCE, MOST_FORCE = 5.0, 100.0
+"""Newtons on each finger."""
+WEIGHTS_HELD = 4.0
+"""The force is at least this many times the heaviest object's weight."""
+GIVE = 4e-4
+"""Metres by which the fingers may sink into the lightest object."""
+MOST_ITERATIONS = 64
+
+
+def grip_force(deployment: Deployment) -> float:
+    """The most that the lightest object bears without more iterations, or what the heaviest needs if that is more."""
+    if not (masses := _object_masses(deployment)):
+        return MOST_FORCE
+    iterations = deployment.physics_config.position_iterations
+    borne = _borne(deployment, min(masses), iterations or POSITION_ITERATIONS)
+    least = min(LEAST_FORCE, _borne(deployment, min(masses), iterations or MOST_ITERATIONS))
+    # A drawer's handle is gripped as an object is.
+    needed = WEIGHTS_HELD * max(STANDARD_GRAVITY * max(masses), LEAST_FORCE * bool(deployment.articulation))
+    return min(max(borne, least, needed), MOST_FORCE)
+
+
+def position_iterations(deployment: Deployment) -> int | None:
+    """The declared number, or as many as let the lightest object bear the grip. None on Newton."""
+    if deployment.physics != "physx" or deployment.physics_config.position_iterations:
+        return deployment.physics_config.position_iterations
+    if not (deployment.robot.grippers and (masses := _object_masses(deployment))):
+        return POSITION_ITERATIONS
+    needed = math.sqrt(grip_force(deployment) / _borne(deployment, min(masses), 1))
+    return min(max(math.ceil(needed - 1e-6), POSITION_ITERATIONS), MOST_ITERATIONS)
+
+
+def _borne(deployment: Deployment, mass: float, iterations: int) -> float:
+    return GIVE * mass * (iterations / deployment.physics_config.physics_dt) ** 2
+
+
+def _object_masses(deployment: Deployment) -> list[float]:
+    """Those of the moving objects, with the ends of each range that an event draws one from."""
+    masses = {uid: _mass(deployment.objects[uid]) for uid in deployment.objects_of_type("dynamic")}
+    drawn = [
+        end * (masses[event.params["entity_cfg"].uid] if event.params["scale"] else 1)
+        for event in deployment.env.events.values()
+        if event.func == "randomize_rigid_object_mass" and event.params.keys() == {"entity_cfg", "mass_range", "scale"}
+        for end in event.params["mass_range"]
+    ]
+    return [*masses.values(), *drawn]
+
+
+def _mass(entity: RigidObject) -> float:
+    shape, declared, radius = entity.shape, entity.attrs.mass_props, entity.shape.radius or 0
+    if declared.mass:
+        return declared.mass
+    if shape.fpath:
+        (collider,) = prepare_colliders([MeshRequest(Path(shape.fpath))]).values()
+        volume = collider.volume * math.prod(shape.scale or ())
+    else:
+        volume = math.prod(shape.size) if shape.size else math.pi * radius**2 * (shape.height or 4 / 3 * radius)
+    return max(volume, 1e-9) * (declared.density or DEFAULT_DENSITY)
