@@ -1,4 +1,6 @@
-"""Times every shipped task and every command by rows, as Markdown: ``python scripts/time_commands.py [ROWS...]``."""
+"""Times every shipped task and every command by environments, as Markdown: ``python scripts/time_commands.py
+[ROWS...]``.
+"""
 
 import contextlib
 import subprocess
@@ -12,8 +14,8 @@ from typing import Any
 import gymnasium as gym
 import torch
 
-from rltask.tasks import registry
-from rltask.workflows.simulator import quiet
+from rltask.env import registry
+from rltask.quiet import quiet
 
 SIZES = [int(word) for word in sys.argv[1:]] or [1, 64, 512, 4096]
 TASK = "RLTask-Reach-v1"
@@ -48,8 +50,8 @@ def time_commands(folder: Path, rows: int) -> dict[str, str]:
         "`train`, 2 updates": time_command(
             "train", TASK, *sized, "--max_iterations", 2, "--eval_episodes", 0, "--out", run
         ),
-        "`eval`, an episode per row": time_command("eval", run, *each_row),
-        "`record`, an episode per row": time_command("record", run, *each_row, "--out", file),
+        "`eval`, an episode per environment": time_command("eval", run, *each_row),
+        "`record`, an episode per environment": time_command("record", run, *each_row, "--out", file),
         "`replay`, one of those": time_command("replay", file, "--episode", rows - 1),
     }
 

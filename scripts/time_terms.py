@@ -1,7 +1,7 @@
 """Times every built-in term, and prints a Markdown table: ``python scripts/time_terms.py [--num_envs 512]``.
 
 Each call starts with nothing read from the simulator, so a figure includes the reads that terms share in a real step.
-Events and the curriculum run on a tenth of the rows. Torch has one thread, as in a training worker.
+Events and the curriculum run on a tenth of the environments. Torch has one thread, as in a training worker.
 """
 
 import statistics
@@ -12,13 +12,14 @@ from typing import Annotated, Any
 import torch
 import typer
 
-from rltask.assembly.terms import TermAssembler
 from rltask.declaration.documents import read_document
-from rltask.managers.actions import HeldAction
+from rltask.env import registry
+from rltask.env.managers.actions import HeldAction
+from rltask.env.task import open_env
+from rltask.env.term_cfgs import TermAssembler
 from rltask.mdp.signatures import REQUIRED, TermSpec
 from rltask.mdp.table import BUILTINS
-from rltask.tasks import registry
-from rltask.workflows.simulator import open_env, quiet
+from rltask.quiet import quiet
 
 REPEATS = 41
 BOX = [[-0.01, -0.01, 0.0], [0.01, 0.01, 0.0]]
@@ -84,7 +85,7 @@ def microseconds(env: Any, call: Callable[[], Any], prepare: Callable[[], Any] =
 
 def calls(env: Any) -> dict[str, Callable[[], Any]]:
     """Each built-in term, as its manager has built it."""
-    rows, found = env.row_ids(slice(None, None, 10)), {}
+    rows, found = env.select_envs(slice(None, None, 10)), {}
     entries = env.observation_manager.cfg["policy"]
 
     def add(name: str, term: Any, *leading: Any) -> None:

@@ -12,7 +12,7 @@ import gymnasium as gym
 
 import rltask
 from rltask.declaration.documents import read_document
-from rltask.tasks import registry
+from rltask.env import registry
 
 REFERENCE_FILE = registry.CONFIG / "tasks" / "push_cube_configured" / "env.yaml"
 _numbers = itertools.count()
@@ -31,7 +31,7 @@ def deployment(**changes):
 
 @contextlib.contextmanager
 def running(data, num_envs=4, modules=(), seed=0, device="cpu", **cfg_changes):
-    """A deployment on real physics, reset once. A process holds one environment at a time."""
+    """A task file on real physics, reset once. A process holds one environment at a time."""
     cfg = rltask.config_to_cfg(data, manager_modules=modules)
     vars(cfg).update(cfg_changes)
     with contextlib.closing(gym.make(data["id"], cfg=cfg, num_envs=num_envs, device=device, seed=seed)) as env:

@@ -7,25 +7,25 @@ import importlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from rltask.env import registry
 from rltask.errors import DeclarationError, UserError
 from rltask.mdp.functor import Action, Functor
 from rltask.mdp.params import Sensed, Target
+from rltask.mdp.result import ConditionResult
 from rltask.mdp.user_modules import ModuleSource, register_manager_modules
-from rltask.outcome.result import ConditionResult
-from rltask.tasks import registry
 
 if TYPE_CHECKING:
-    from rltask.assembly.env_cfg import TaskEnvCfg
-    from rltask.programs.runner import ProgramRunner
+    from rltask.env.env_cfg import TaskEnvCfg
     from rltask.recording.record import record
     from rltask.recording.recorder import Recorder
     from rltask.recording.replay import replay
     from rltask.recording.trajectory import Trajectory
     from rltask.recording.wrapper import ReplayWrapper
+    from rltask.rollout.program import ProgramRunner
 
 # Imported on first use, since most of them need torch.
 _LAZY = {
-    "ProgramRunner": "programs.runner",
+    "ProgramRunner": "rollout.program",
     "Recorder": "recording.recorder",
     "ReplayWrapper": "recording.wrapper",
     "Trajectory": "recording.trajectory",
@@ -61,7 +61,7 @@ def __getattr__(name: str) -> Any:
 def config_to_cfg(
     config: registry.Source, manager_modules: Iterable[ModuleSource] | None = None, overrides: Sequence[str] = ()
 ) -> "TaskEnvCfg":
-    """Check a deployment, register it under its ``id``, and return its Isaac Lab configuration.
+    """Check a task file, register it under its ``id``, and return its Isaac Lab configuration.
 
     Args:
         config: A YAML or JSON file, or the same data as a mapping.

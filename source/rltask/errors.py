@@ -28,7 +28,7 @@ class Problem:
 
 
 class DeclarationError(UserError):
-    """Every problem found in a deployment or agent file."""
+    """Every problem found in a task file or agent file."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sorted(set(problems), key=lambda problem: (problem.file, problem.line or 0, problem.key))

@@ -1,4 +1,4 @@
-"""The main deployment: PhysX on a GPU, with thousands of rows.
+"""The main deployment: PhysX on a GPU, with thousands of environments.
 
 A process stays on its first device, so run these apart from the other tests: ``pytest tests/gpu``.
 """

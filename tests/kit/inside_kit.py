@@ -12,7 +12,7 @@ manager, seen = app.extension_manager, {}
 
 
 def running_controller():
-    return sys.modules["rltask.kit.extension"].controller
+    return sys.modules["rltask.view.kit.extension"].controller
 
 
 def frames(count):
@@ -43,7 +43,7 @@ while controller.session.training.is_running:
 seen["training"] = controller.session.training.status
 
 del controller
-module = sys.modules["rltask.kit.extension"]
+module = sys.modules["rltask.view.kit.extension"]
 manager.set_extension_enabled_immediate("rltask", False)
 frames(2)
 seen["stopped"] = module.controller is None

@@ -18,12 +18,13 @@ env:
     cabinet: {func: get_rigid_object_pose, params: {entity_cfg: cabinet, to_matrix: false}}
   rewards:
     approach: {func: distance_between_objects, params: {source_entity_cfg: tcp, target_entity_cfg: *handle}}
-    # Without these two, the hand may settle beside the handle, where no noise ever pulls it.
     centred:
       func: distance_between_objects
       weight: 0.1
       params: {source_entity_cfg: tcp, target_entity_cfg: *handle, exponential: true, sigma: 0.02}
-    effort: {func: action_penalty, weight: 0.01}
+    # Closed fingers settle in front of the handle, where no noise ever pulls it. Open ones reach behind it.
+    open_hand: {func: action_penalty, weight: 0.02, params: {action_name: gripper, centre: 1}}
+    effort: {func: action_penalty, weight: 0.01, params: {action_name: arm}}
     opening: {func: joint_distance, weight: 3, params: {entity_cfg: cabinet, position: 0.22}}
     success: {func: success_reward, weight: 3}
 

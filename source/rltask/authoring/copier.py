@@ -7,7 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from rltask.declaration.paths import names_an_asset
-from rltask.tasks import registry
+from rltask.env import registry
 
 
 def round_trip_yaml() -> YAML:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import warp as wp
 
-from rltask.assembly.scene import scene_cfg
 from rltask.declaration.references import SensedRef
+from rltask.env.scene_cfg import scene_cfg
+from rltask.env.task import DeclaredTask
 from rltask.simulation import contacts
-from rltask.tasks.task import DeclaredTask
+from rltask.simulation.protocol import Env
 
 MIN_DEPTH = 0.002
 """Metres. Bodies that rest on each other overlap by less."""
@@ -28,7 +29,7 @@ def sense_every_body(task: DeclaredTask, cfg: Any) -> None:
     """Give each body that can move a sensor with contact points, which also sees the ground."""
     deployment = task.deployment
     moving = [*deployment.jointed, *deployment.objects_of_type("dynamic")]
-    # The scene senses whatever its deployment holds a SensedRef to.
+    # The scene senses whatever its task holds a SensedRef to.
     env = deployment.env.model_copy(update={"extensions": {uid: SensedRef(uid=uid) for uid in moving}})
     cfg.scene = scene_cfg(deployment.model_copy(update={"env": env}), task.terms, cfg.scene.num_envs)
     entities = vars(cfg.scene)
@@ -40,8 +41,8 @@ def sense_every_body(task: DeclaredTask, cfg: Any) -> None:
                 sensor.filter_prim_paths_expr.append(f"{entities['ground'].prim_path}/geometry/mesh")
 
 
-def find_overlaps(env: Any, rounds: int) -> list[Overlap]:
-    """Over this many resets of all rows, deepest first."""
+def find_overlaps(env: Env, rounds: int) -> list[Overlap]:
+    """Over this many resets of all environments, deepest first."""
     depths: dict[tuple[str, str], list[np.ndarray]] = {}
     for _ in range(rounds):
         env.reset()
@@ -50,12 +51,12 @@ def find_overlaps(env: Any, rounds: int) -> list[Overlap]:
         for pair, depth in _depths(env).items():
             depths.setdefault(pair, []).append(depth)
     found = [
-        Overlap(pair, int((np.array(rows) > MIN_DEPTH).sum()), float(np.max(rows))) for pair, rows in depths.items()
+        Overlap(pair, int((np.array(envs) > MIN_DEPTH).sum()), float(np.max(envs))) for pair, envs in depths.items()
     ]
     return sorted((overlap for overlap in found if overlap.resets), key=lambda overlap: -overlap.depth)
 
 
-def _depths(env: Any) -> dict[tuple[str, str], np.ndarray]:
+def _depths(env: Env) -> dict[tuple[str, str], np.ndarray]:
     layout, depths = env.layout, {}
     for uid in (*layout.jointed, *layout.objects):
         partners = contacts.partners(layout, uid) + [GROUND] * (layout.ground is not None)
@@ -70,7 +71,7 @@ def _depths(env: Any) -> dict[tuple[str, str], np.ndarray]:
 
 
 def _deepest_points(view: Any, device: str) -> np.ndarray:
-    """``(rows, partners)``, and 0 where there is no overlap."""
+    """``(environments, partners)``, and 0 where there is no overlap."""
     points = [wp.zeros((view.max_contact_data_count, width), dtype=wp.float32, device=device) for width in (1, 3, 3, 1)]
     spans = [wp.zeros((view.sensor_count, view.filter_count), dtype=wp.uint32, device=device) for _ in range(2)]
     view.read_normal_contact_data(*points, *spans)

@@ -71,7 +71,7 @@ def as_markdown() -> str:
             lines.append(f"| `{spec.name}` | {' '.join(spec.summary.split())} | {'<br>'.join(parameters)} |")
         if names := [f"`{name.removeprefix(PREFIX)}`" for name in isaaclab_names(kind)]:
             lines += ["", f"Isaac Lab's, as `{PREFIX}NAME`: {', '.join(names)}."]
-    lines += ["", "## Isaac Lab's terms that are refused", "", "| Need, which a deployment cannot declare | Terms |"]
+    lines += ["", "## Isaac Lab's terms that are refused", "", "| Need, which a task file cannot declare | Terms |"]
     needs: dict[str | None, list[str]] = {}
     for name in (name.removeprefix(PREFIX) for kind in SECTIONS for name in isaaclab_names(kind, usable=False)):
         needs.setdefault(unmet_need(name), []).append(f"`{name}`")

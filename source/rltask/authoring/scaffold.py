@@ -14,10 +14,10 @@ from rltask.authoring.copier import Copier, round_trip_yaml
 from rltask.authoring.schema import json_schema
 from rltask.declaration.documents import read_document
 from rltask.declaration.fields import Identifier, explain
+from rltask.env import gym_ids, registry
+from rltask.env.task import SUFFIXES, DeclaredTask
 from rltask.errors import UserError
-from rltask.tasks import gym_ids, registry
-from rltask.tasks.task import SUFFIXES, DeclaredTask
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 DEPLOYMENT, AGENT, SCHEMA = Path("env.yaml"), Path("agents/ppo.yaml"), Path("rltask.schema.json")
 AGENT_KEYS = ("num_steps_per_env", "max_iterations", "clip_actions", "actor", "critic", "algorithm")
@@ -25,7 +25,7 @@ AGENT_KEYS = ("num_steps_per_env", "max_iterations", "clip_actions", "actor", "c
 
 
 def create_task(folder: Path, source: str, task_id: str | None = None) -> list[Path]:
-    """Write the folder, which must be new or empty. Returns its files, the deployment first."""
+    """Write the folder, which must be new or empty. Returns its files, the task file first."""
     if folder.suffix in SUFFIXES:
         raise UserError(f"A task is a folder with env.yaml in it. Give a folder, such as {folder.with_suffix('')}.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
@@ -34,7 +34,7 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
     examples = {read_document(path).get("id"): path for path in registry.CONFIG.glob("examples/*/env.yaml")}
     selection = select(examples.get(source, source))
     if not isinstance(task := selection.task, DeclaredTask) or task.file is None:
-        raise UserError(f"{source} has no deployment file to copy. See `rltask list`.")
+        raise UserError(f"{source} has no task file to copy. See `rltask list`.")
 
     copier = Copier()
     copier.copy(task.file, DEPLOYMENT)["id"] = task_id

@@ -1,4 +1,4 @@
-"""One JSON Schema for deployments, components and agent files, with every term's parameters."""
+"""One JSON Schema for task files, components and agent files, with every term's parameters."""
 
 from typing import Any
 
@@ -60,7 +60,7 @@ def json_schema(terms: TermTable) -> Schema:
         by_keys = {"if": {"anyOf": [{"required": [key]} for key in keys]}, "then": _reference(name), "else": by_keys}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "An rltask deployment, component or agent file",
+        "title": "An rltask task file, component or agent file",
         "type": "object",
         **by_keys,
         "$defs": definitions,

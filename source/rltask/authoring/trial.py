@@ -1,40 +1,39 @@
 """A short run that shows whether a task measures and pays what its author meant."""
 
+import contextlib
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from rltask.authoring.overlaps import find_overlaps, sense_every_body
 from rltask.authoring.waiting import estimate_waiting
-from rltask.tasks.listener import Listener
-from rltask.tasks.task import DeclaredTask
-from rltask.workflows.endings import EndingReader
-from rltask.workflows.evaluation import run_episodes
-from rltask.workflows.policies import Baseline, make_policy
-from rltask.workflows.selection import Selection
-from rltask.workflows.simulator import evaluation_cfg, open_env, quiet
+from rltask.env.task import open_env
+from rltask.quiet import quiet
+from rltask.rollout.buffer import EpisodeBuffer
+from rltask.rollout.evaluation import run_episodes
+from rltask.rollout.policies import make_policy
+from rltask.runs.selection import Selection
+from rltask.simulation.protocol import Env
 
-ROWS = 64
+ENVS = 64
 RESET_ROUNDS = 4
 MAX_STEPS = 500
 """Longer episodes are cut here."""
 
 
 def run_trial(
-    selection: Selection, gamma: float | None = None, rows: int = ROWS, seed: int = 0, device: str | None = None
+    selection: Selection, gamma: float | None = None, envs: int = ENVS, seed: int = 0, device: str | None = None
 ) -> dict[str, Any]:
     """The findings as plain data. The task runs as in evaluation, without noise or curriculum."""
-    task = selection.task
-    assert isinstance(task, DeclaredTask)
-    deployment, cfg = task.deployment, evaluation_cfg(task, device or "auto")
+    task = selection.task.declared("tried")
+    deployment, cfg = task.deployment, task.evaluation_cfg(device)
     steps = min(deployment.max_episode_steps, MAX_STEPS)
     cfg.episode_length_s = steps * deployment.step_dt
     gamma = selection.agent.algorithm.gamma if gamma is None else gamma
-    with open_env(task, cfg, rows, seed) as env, torch.no_grad():
-        report: dict[str, Any] = {"num_envs": rows, "seed": seed, "episode_steps": steps, "resets": _resets(env)}
+    with open_env(task, cfg, envs, seed) as env, torch.no_grad():
+        report: dict[str, Any] = {"num_envs": envs, "seed": seed, "episode_steps": steps, "resets": _resets(env)}
         report["policies"] = {name: _score(selection, env, name) for name in ("zero", "random")}
         waiting = estimate_waiting(env, deployment, gamma)
     report |= {"waiting": waiting and waiting.summary(), "overlaps": None}
@@ -42,12 +41,12 @@ def run_trial(
     if deployment.physics == "physx":
         with quiet():
             sense_every_body(task, cfg)
-        with open_env(task, cfg, rows, seed) as env:
+        with open_env(task, cfg, envs, seed) as env:
             report["overlaps"] = [asdict(overlap) for overlap in find_overlaps(env, RESET_ROUNDS)]
     return report | {"warnings": _warnings(report)}
 
 
-def _resets(env: Any) -> dict[str, Any]:
+def _resets(env: Env) -> dict[str, Any]:
     """What holds after a reset and one step of zeros."""
     counts: Counter[str] = Counter()
     for _ in range(RESET_ROUNDS):
@@ -65,31 +64,21 @@ def _resets(env: Any) -> dict[str, Any]:
     return {"count": RESET_ROUNDS * env.num_envs, **totals, "conditions": dict(counts)}
 
 
-class _Payments(Listener):
-    def __init__(self, env: Any) -> None:
-        self._env = env
-        self.steps: list[Tensor] = []
-
-    def after_outcome(self, reward: Tensor, endings: Any) -> None:
-        self.steps.append(self._env.reward_manager.step_rewards)
-
-
-def _score(selection: Selection, env: Any, baseline: Baseline) -> dict[str, Any]:
-    """One episode in each row."""
-    observations, _ = env.reset()
-    policy, reader, payments = make_policy(selection, baseline, env, observations), EndingReader(env), _Payments(env)
-    env.listeners.append(payments)
-    episodes = list(run_episodes(env, observations, policy, reader, env.num_envs))
-    env.listeners.remove(payments)
-    paid = torch.stack(payments.steps).cpu()
-    first_episodes = torch.cat([paid[: episode.steps, episode.row] for episode in episodes])
+def _score(selection: Selection, env: Env, name: str) -> dict[str, Any]:
+    """One episode in each environment."""
+    policy, episodes, paid = make_policy(selection, name, env), [], []
+    with contextlib.closing(EpisodeBuffer(env, lambda _: env.reward_manager.step_rewards.cpu())) as buffer:
+        for episode in run_episodes(env, policy, env.num_envs):
+            episodes.append(episode)
+            paid += [frame[episode.env_id] for frame in buffer.ended[episode.env_id].frames][1:]
+    first_episodes = torch.stack(paid)
     sizes = {
         name: {"mean": values.mean().item(), "min": values.min().item(), "max": values.max().item()}
         for name, values in zip(env.reward_manager.active_terms, first_episodes.T, strict=True)
     }
     return {
         "episodes": len(episodes),
-        "success_rate": sum(episode.accepted for episode in episodes) / len(episodes) if reader.has_success else None,
+        "success_rate": sum(episode.accepted for episode in episodes) / len(episodes) if env.has_success else None,
         "mean_return": sum(episode.total_reward for episode in episodes) / len(episodes),
         "causes": dict(Counter(episode.cause for episode in episodes)),
         "rewards": sizes,

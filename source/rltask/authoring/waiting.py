@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from rltask.declaration.deployment import Deployment
-from rltask.tasks.listener import Listener
+from rltask.env.listener import Listener
+from rltask.simulation.protocol import Env
 
 SAMPLED_ROUNDS, REFINED_ROUNDS = 8, 24
 HELD_STEPS = 4
@@ -45,8 +46,8 @@ class Waiting:
 class _Holder(Listener):
     """Puts the scene in one state, at rest, just before each step is measured."""
 
-    def __init__(self, env: Any) -> None:
-        self._env, self._rows = env, env.row_ids(None)
+    def __init__(self, env: Env) -> None:
+        self._env, self._envs = env, env.select_envs(None)
         self.state: State = {}
 
     def read(self) -> State:
@@ -59,14 +60,14 @@ class _Holder(Listener):
     def after_interval_events(self, touched: Any) -> None:
         for (kind, name), values in self.state.items():
             if kind == "object":
-                self._env.state.place(name, self._rows, values)
+                self._env.state.place(name, self._envs, values)
             elif kind == "joints":
-                self._env.state.place_joints(name, self._rows, values.clone())
+                self._env.state.place_joints(name, self._envs, values.clone())
             else:
                 self._env.targets[name].copy_(values)
 
 
-def estimate_waiting(env: Any, deployment: Deployment, gamma: float) -> Waiting | None:
+def estimate_waiting(env: Env, deployment: Deployment, gamma: float) -> Waiting | None:
     """Samples states with objects and targets near each other, then refines the best. None if nothing can wait."""
     task = deployment.rl_task
     if task is None or not task.success or not task.end_on_success or deployment.env.ignore_terminations:
@@ -91,8 +92,10 @@ def estimate_waiting(env: Any, deployment: Deployment, gamma: float) -> Waiting 
     return Waiting(best_reward, sum(bonuses) if bonuses else max(finish - best_reward, 0.0), gamma)
 
 
-def _hold(env: Any) -> tuple[Tensor, float]:
-    """Each row's lasting reward, which is minus infinity if it cannot wait there, and the best of an accepted step."""
+def _hold(env: Env) -> tuple[Tensor, float]:
+    """Each environment's lasting reward, which is minus infinity if it cannot wait there, and the best of an accepted
+    step.
+    """
     action = torch.zeros(env.num_envs, env.action_manager.total_action_dim, device=env.device)
     lasting, finish = torch.full((env.num_envs,), torch.inf, device=env.device), -torch.inf
     for step in range(HELD_STEPS + 1):
@@ -105,12 +108,12 @@ def _hold(env: Any) -> tuple[Tensor, float]:
 
 
 def _noise(like: Tensor) -> Tensor:
-    """Gaussian, with a spread of its own in each row, and none in half of the rows."""
+    """Gaussian, with a spread of its own in each environment, and none in half of the environments."""
     spread = REACH * 0.01 ** torch.rand_like(like[:, :1])
     return torch.randn_like(like) * spread * (torch.rand_like(spread) < 0.5)
 
 
-def _jittered(env: Any, state: State) -> State:
+def _jittered(env: Env, state: State) -> State:
     moved = {}
     for (kind, name), values in state.items():
         if kind == "joints":
@@ -121,13 +124,13 @@ def _jittered(env: Any, state: State) -> State:
     return moved
 
 
-def _gathered(env: Any, state: State) -> State:
+def _gathered(env: Env, state: State) -> State:
     """Each object and target stays, or moves to about where another one, a fixed object or the TCP is."""
     poses = {key: values for key, values in state.items() if key[0] != "joints"}
     others = [uid for uid in env.layout.objects if ("object", uid) not in state]
     anchors = torch.stack([*poses.values(), *map(env.state.pose, [*others, env.state.tcp()])])
-    rows = env.row_ids(None)
+    envs = env.select_envs(None)
     for key, values in poses.items():
-        chosen = anchors[torch.randint_like(rows, len(anchors)), rows]
+        chosen = anchors[torch.randint_like(envs, len(anchors)), envs]
         poses[key] = torch.where(torch.rand_like(values[:, :1]) < 0.5, values, chosen)
     return _jittered(env, state | poses)

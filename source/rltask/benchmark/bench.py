@@ -1,4 +1,4 @@
-"""Runs the contenders in turn, and compares them."""
+"""Runs the candidates in turn, and compares them."""
 
 import contextlib
 import logging
@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rltask.benchmark.contender import Contender
+from rltask.benchmark.candidate import Candidate
+from rltask.env import gym_ids
+from rltask.env.factories import reference_task
+from rltask.runs.selection import Selection
 from rltask.simulation import machine
-from rltask.tasks import registry
-from rltask.tasks.factories import reference_task
-from rltask.tasks.task import DeclaredTask
 from rltask.training.placement import Placement, place
 from rltask.training.worker import Plan
-from rltask.workflows.selection import Selection
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +24,12 @@ def bench(
 ) -> dict[str, Any]:
     """Time stepping and training at each size. The reference task, unchanged, is also timed against the baseline.
 
-    The ratios at the top level are those of the default number of rows, or else of the first size.
+    The ratios at the top level are those of the default number of environments, or else of the first size.
     """
     named, device = device, machine.resolve_device(device)
-    placements = [place(named, rows, None) for rows in num_envs or [machine.default_rows(device)]]
+    placements = [place(named, envs, None) for envs in num_envs or [machine.default_num_envs(device)]]
     sizes = [_bench_size(selection, placement, rounds, seconds) for placement in placements]
-    headline = next((size for size in sizes if size["num_envs"] == machine.default_rows(device)), sizes[0])
+    headline = next((size for size in sizes if size["num_envs"] == machine.default_num_envs(device)), sizes[0])
     return {
         "task": selection.task.id,
         "device": device,
@@ -43,34 +42,34 @@ def bench(
 
 
 def _bench_size(selection: Selection, placement: Placement, rounds: int, seconds: float) -> dict[str, Any]:
-    task, (device, rows, workers) = selection.task, placement
+    task, (device, envs, workers) = selection.task, placement
     entries = {"single_process": (task.portable, 1)}
     if workers > 1:
         entries["default_workers"] = (task.portable, workers)
-    if isinstance(task, DeclaredTask) and task.deployment.fingerprint == reference_task().deployment.fingerprint:
-        entries["baseline"] = (registry.BASELINE, 1)
-    contenders: dict[str, Contender] = {}
+    if task.fingerprint == reference_task().fingerprint:
+        entries["baseline"] = (gym_ids.BASELINE, 1)
+    candidates: dict[str, Candidate] = {}
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         for name, (source, workers) in entries.items():
-            logger.info("%d rows: starting %s", rows, name.replace("_", " "))
-            plan = Plan(source, selection.agent, rows, device, Path(scratch))
-            contenders[name] = stack.enter_context(
-                contextlib.closing(Contender(plan, workers, name == "baseline", Path(scratch, name)))
+            logger.info("%d environments: starting %s", envs, name.replace("_", " "))
+            plan = Plan(source, selection.agent, envs, device, Path(scratch))
+            candidates[name] = stack.enter_context(
+                contextlib.closing(Candidate(plan, workers, name == "baseline", Path(scratch, name)))
             )
-            contenders[name].wait_until_ready()
-        for measure in (Contender.time_stepping, Contender.time_training):
-            logger.info("%d rows: %s", rows, measure.__name__.replace("time_", "timing "))
+            candidates[name].wait_until_ready()
+        for measure in (Candidate.time_stepping, Candidate.time_training):
+            logger.info("%d environments: %s", envs, measure.__name__.replace("time_", "timing "))
             for _ in range(rounds):
-                for contender in contenders.values():
-                    measure(contender, seconds)
-    figures = {name: contender.figures() for name, contender in contenders.items()}
+                for candidate in candidates.values():
+                    measure(candidate, seconds)
+    figures = {name: candidate.figures() for name, candidate in candidates.items()}
     figures.setdefault("default_workers", figures["single_process"])
 
     def ratio(name: str, figure: str) -> float | None:
         return figures[name][figure] / figures["baseline"][figure] if "baseline" in figures else None
 
     return {
-        "num_envs": rows,
+        "num_envs": envs,
         "step_ratio": ratio("default_workers", "steps_per_second"),
         "train_ratio": ratio("default_workers", "train_steps_per_second"),
         "single_process_step_ratio": ratio("single_process", "steps_per_second"),

@@ -38,8 +38,8 @@ def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], i
     """Answers ``("step", count)`` and ``("train", updates)`` with timings, until the pipe closes."""
     os.environ.update(variables)
     try:
+        from rltask.quiet import quiet
         from rltask.training.launcher import die_with_parent
-        from rltask.workflows.simulator import quiet
 
         die_with_parent()
         with quiet(), _open(plan, stock, init_method) as (env, train):
@@ -61,12 +61,14 @@ def _open(plan: Any, stock: bool, init_method: str) -> Iterator[tuple[Any, Calla
     from isaaclab_rl.rsl_rl import RslRlVecEnvWrapper
     from rsl_rl.runners import OnPolicyRunner
 
-    from rltask.assembly.runner import runner_settings
-    from rltask.tasks import registry
-    from rltask.workflows.simulator import open_env
+    from rltask.env import registry
+    from rltask.env.agent_cfg import runner_settings
+    from rltask.env.task import open_env
 
     task = registry.find(plan.task)
     with open_env(task, task.env_cfg(plan.device), plan.num_envs, 0) as env:
+        # The baseline is timed without the adapter.
+        env = env.unwrapped
         settings = runner_settings(plan.agent, task.id, ["policy"], plan.device)
         runner = OnPolicyRunner(
             RslRlVecEnvWrapper(env, settings["clip_actions"]), settings, str(plan.folder), plan.device

@@ -10,9 +10,9 @@ import typer
 from rltask.authoring import reference
 from rltask.cli.options import AsJson, Terms, console, print_json, reserved_output
 from rltask.errors import UserError, suggest
+from rltask.files import write_atomically
 from rltask.mdp.isaaclab_facts import PREFIX
 from rltask.mdp.table import TermTable
-from rltask.workflows.files import write_atomically
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def schema(
     out: Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write here instead of printing.")] = None,
     _terms: Terms = None,
 ) -> None:
-    """Print the JSON Schema of deployments, components and agent files, with every term's parameters."""
+    """Print the JSON Schema of task files, components and agent files, with every term's parameters."""
     from rltask.authoring.schema import json_schema
 
     with reserved_output():

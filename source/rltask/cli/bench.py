@@ -6,10 +6,10 @@ import typer
 from rich.table import Table
 
 from rltask.cli.options import AsJson, Device, Terms, console, print_json, refuse_unused, reserved_output
-from rltask.declaration.deployment import MAX_ROWS
+from rltask.declaration.deployment import MAX_ENVS
+from rltask.env.factories import REFERENCE
 from rltask.errors import UserError
-from rltask.tasks.factories import REFERENCE
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 COLUMNS = {
     "workers": ("workers", "d"),
@@ -27,10 +27,10 @@ def bench(
         list[str] | None, typer.Argument(metavar="[TASK] [KEY=VALUE]...", help=f"Default: {REFERENCE}.")
     ] = None,
     num_envs: Annotated[
-        list[int] | None, typer.Option("--num_envs", metavar="N...", help="Rows in all; one or more.")
+        list[int] | None, typer.Option("--num_envs", metavar="N...", help="Environments in all; one or more.")
     ] = None,
     device: Device = None,
-    rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each contender takes.")] = 5,
+    rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each candidate takes.")] = 5,
     seconds: Annotated[float, typer.Option("--seconds", min=0.01, help="The length of a turn.")] = 2.0,
     as_json: AsJson = False,
     _terms: Terms = None,
@@ -41,8 +41,8 @@ def bench(
     sizes = [*(num_envs or ()), *(int(word) for word in words if word.isdecimal())]
     overrides = [word for word in words if "=" in word]
     tasks = [word for word in words if "=" not in word and not word.isdecimal()] or [REFERENCE]
-    if len(tasks) > 1 or not all(1 <= rows <= MAX_ROWS for rows in sizes):
-        raise UserError(f"bench takes one task, and row counts from 1 to {MAX_ROWS:,}.")
+    if len(tasks) > 1 or not all(1 <= envs <= MAX_ENVS for envs in sizes):
+        raise UserError(f"bench takes one task, and environment counts from 1 to {MAX_ENVS:,}.")
     refuse_unused(overrides, ("num_envs", "device"))
     with reserved_output():
         selection = select(tasks[0], overrides)
@@ -57,7 +57,9 @@ def _print_tables(result: dict[str, Any]) -> None:
         f"{result['task']} on {result['device']}, {result['cores']} cores; medians of {result['rounds']} rounds"
     )
     for size in result["sizes"]:
-        table = Table(f"{size['num_envs']} rows", *(title for title, _ in COLUMNS.values()), box=None, pad_edge=False)
+        table = Table(
+            f"{size['num_envs']} environments", *(title for title, _ in COLUMNS.values()), box=None, pad_edge=False
+        )
         names = {"default_workers": "rltask", "single_process": "rltask", "baseline": "stock"}
         if size["default_workers"]["workers"] == 1:
             del names["single_process"]

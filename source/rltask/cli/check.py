@@ -18,12 +18,12 @@ from rltask.cli.options import (
     reserved_output,
 )
 from rltask.cli.trial_report import print_trial
-from rltask.declaration.deployment import TERM_SECTIONS, Deployment
 from rltask.declaration.documents import locate, read_document
+from rltask.declaration.terms import TERM_SECTIONS
+from rltask.env import gym_ids
+from rltask.env.task import DeclaredTask
 from rltask.errors import DeclarationError, UserError
-from rltask.tasks import gym_ids
-from rltask.tasks.task import DeclaredTask
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 
 def check(
@@ -38,7 +38,7 @@ def check(
     _terms: Terms = None,
 ) -> None:
     """Check a task's files without a simulator. Exits with 2 and lists every problem."""
-    given = {"gamma": gamma, "rows": num_envs, "seed": seed, "device": device}
+    given = {"gamma": gamma, "envs": num_envs, "seed": seed, "device": device}
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if options and not sim:
         raise UserError("--gamma, --num_envs, --seed and --device are for the trial. Add --sim.")
@@ -54,7 +54,7 @@ def check(
         message = f"{selected.id} is written in Python, so it has no file to check."
         return print_json({"task": selected.id, "valid": None}) if as_json else console.print(message)
     _check_id(selected)
-    summary = _summary(selected.deployment)
+    summary = _summary(selected)
     if not as_json:
         _print_summary(summary)
     if sim:
@@ -77,13 +77,14 @@ def _check_id(task: DeclaredTask) -> None:
         raise DeclarationError([locate(document, ["id"], str(error))]) from None
 
 
-def _summary(deployment: Deployment) -> dict[str, Any]:
+def _summary(task: DeclaredTask) -> dict[str, Any]:
+    deployment = task.deployment
     groups = {name: getattr(deployment.env, name) for name in TERM_SECTIONS}
     groups |= {name: terms for name, terms in deployment.rl_task or () if isinstance(terms, dict)}
     return {
         "task": deployment.id,
         "valid": True,
-        "fingerprint": deployment.fingerprint,
+        "fingerprint": task.fingerprint,
         "physics": deployment.physics,
         "control_rate_hz": 1 / deployment.step_dt,
         "physics_dt": deployment.physics_config.physics_dt,

@@ -20,10 +20,10 @@ from rltask.cli.options import (
     refuse_unused,
     reserved_output,
 )
-from rltask.report.episode_table import write_csv
-from rltask.workflows.destination import check_destination
-from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
-from rltask.workflows.selection import select
+from rltask.files import check_destination
+from rltask.rollout.scores import DEFAULT_EPISODES, DEFAULT_SEED, MAX_EPISODES
+from rltask.runs.selection import select
+from rltask.view.report.episode_table import write_csv
 
 
 def evaluate(
@@ -43,16 +43,16 @@ def evaluate(
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
-    """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per row."""
+    """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per environment."""
     refuse_unused(overrides)
     with reserved_output():
         selection = select(source, overrides or ())
         if csv is not None:
             check_destination(csv, force, "a table", [".csv"])
         film = prepare_film(selection.task, video, video_episodes, only, video_width, force)
-        from rltask.workflows import evaluation
+        from rltask.rollout import evaluation
 
-        seed = evaluation.DEFAULT_SEED if seed is None else seed
+        seed = DEFAULT_SEED if seed is None else seed
         watch = film.watch_evaluation if film else None
         result = evaluation.evaluate(selection, episodes, num_envs, seed, device, policy, watch)
     print_json(result.summary()) if as_json else print_summary(result.summary())

@@ -7,7 +7,7 @@ import typer
 
 from rltask.cli.options import AsJson, Terms, console, print_json, reserved_output
 from rltask.export.destination import export_paths
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 
 def export(

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rltask.env.task import Task
 from rltask.errors import UserError
-from rltask.tasks.task import Task
-from rltask.video.request import DEFAULT_EPISODES, MAX_EPISODES, MAX_WIDTH, MIN_WIDTH, VideoRequest
-from rltask.workflows.scores import Only
+from rltask.rollout.scores import Only
+from rltask.view.video.request import DEFAULT_EPISODES, MAX_EPISODES, MAX_WIDTH, MIN_WIDTH, VideoRequest
 
 if TYPE_CHECKING:
-    from rltask.video.film import Film
+    from rltask.view.video.film import Film
 
 Video = Annotated[
     Path | None, typer.Option("--video", metavar="FILE.mp4", help="Film episodes, as .mp4 or .gif. No GPU is needed.")
@@ -38,6 +38,6 @@ def prepare_film(
     request = VideoRequest(path, episodes or DEFAULT_EPISODES, only, width, force)
     # Refuse now, before the seconds that the import takes.
     request.check(task)
-    from rltask.video.film import Film
+    from rltask.view.video.film import Film
 
     return Film(request, task)

@@ -13,7 +13,7 @@ from rltask.cli.options import Terms, console
 from rltask.declaration.documents import Place, from_python
 from rltask.declaration.loader import validate
 from rltask.declaration.robot import Robot
-from rltask.workflows.files import to_yaml
+from rltask.files import to_yaml
 
 
 def inspect(

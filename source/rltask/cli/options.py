@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.console import Console
 
-from rltask.declaration.deployment import MAX_ROWS
+from rltask.declaration.deployment import MAX_ENVS
 from rltask.errors import UserError
 from rltask.mdp.user_modules import import_modules
-from rltask.workflows.simulator import redirected
+from rltask.quiet import redirected
 
 console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 """Markup is off, so that a user's names stay text."""
@@ -35,21 +35,21 @@ def refuse_unused(overrides: list[str] | None, keys: tuple[str, ...] = ("num_env
             raise UserError(f"'{override}' would have no effect on this command. Use --{key}.")
 
 
-TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")]
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task id, a task file or an agent file.")]
 RunOrTask = Annotated[
     str, typer.Argument(metavar="RUN_OR_TASK", help="A run folder, a checkpoint in one, a task id or a task's file.")
 ]
 Overrides = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[KEY=VALUE]...", help="A dotted path into the deployment, or after `agent.` into the agent."
+        metavar="[KEY=VALUE]...", help="A dotted path into the task file, or after `agent.` into the agent."
     ),
 ]
 Terms = Annotated[
     list[str] | None,
     typer.Option("--terms", metavar="FILE_OR_MODULE", help="Your own terms. May be repeated.", callback=_load_terms),
 ]
-NumEnvs = Annotated[int | None, typer.Option("--num_envs", min=1, max=MAX_ROWS, help="Parallel rows.")]
+NumEnvs = Annotated[int | None, typer.Option("--num_envs", min=1, max=MAX_ENVS, help="Parallel environments.")]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, max=2**31 - 1)]
 Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or cuda:N. CUDA is the default when present.")]
 BaselinePolicy = Annotated[Literal["zero", "random"] | None, typer.Option("--policy", help="Act without a checkpoint.")]

@@ -21,8 +21,8 @@ from rltask.cli.options import (
     reserved_output,
 )
 from rltask.recording.writer import check_trajectory_path
-from rltask.workflows.scores import DEFAULT_PATIENCE, MAX_EPISODES, Only
-from rltask.workflows.selection import select
+from rltask.rollout.scores import DEFAULT_PATIENCE, MAX_EPISODES, Only
+from rltask.runs.selection import select
 
 
 def record(

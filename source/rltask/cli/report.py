@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rltask.cli.options import Device, Terms, console, reserved_output
-from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
+from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
 
 
 def report(
@@ -24,7 +24,7 @@ def report(
 ) -> None:
     """Write one HTML page: success curves over seeds, ending causes, stages, and where episodes fail."""
     with reserved_output():
-        from rltask.report.page import write_report
+        from rltask.view.report.page import write_report
 
         count = write_report(runs, out, episodes, device, force)
     console.print(f"Wrote {out}, of {count} run(s).")

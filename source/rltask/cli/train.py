@@ -9,14 +9,12 @@ import typer
 from rltask.cli.evaluate import print_summary
 from rltask.cli.options import Device, NumEnvs, Overrides, Seed, Terms, console
 from rltask.errors import UserError
-from rltask.workflows.scores import DEFAULT_EPISODES, MAX_EPISODES
-from rltask.workflows.selection import select
+from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
+from rltask.runs.selection import select
 
 
 def train(
-    task: Annotated[
-        str | None, typer.Argument(metavar="TASK", help="A task id, a deployment file or an agent file.")
-    ] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help="A task id, a task file or an agent file.")] = None,
     overrides: Overrides = None,
     num_envs: NumEnvs = None,
     seed: Seed = None,
@@ -25,7 +23,9 @@ def train(
     out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="The run folder: new or empty.")] = None,
     workers: Annotated[
         int | None,
-        typer.Option("--workers", min=1, max=256, help="Processes that share the rows. Default: fits the machine."),
+        typer.Option(
+            "--workers", min=1, max=256, help="Processes that share the environments. Default: fits the machine."
+        ),
     ] = None,
     resume: Annotated[
         Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")
@@ -39,7 +39,7 @@ def train(
     if resume is None and task is None:
         raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
     if resume is not None and any(value is not None for value in (task, num_envs, seed, out)):
-        raise UserError("--resume continues with the run's own task, rows, seed and folder. Leave those out.")
+        raise UserError("--resume continues with the run's own task, environments, seed and folder. Leave those out.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
         raise UserError(

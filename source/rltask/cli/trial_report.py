@@ -8,7 +8,8 @@ from rltask.cli.options import console
 def print_trial(trial: dict[str, Any]) -> None:
     resets, policies, overlaps = trial["resets"], trial["policies"], trial["overlaps"]
     console.print(
-        f"\nTrial: {trial['num_envs']} rows, seed {trial['seed']}, episodes of up to {trial['episode_steps']} steps"
+        f"\nTrial: {trial['num_envs']} environments, seed {trial['seed']}, "
+        f"episodes of up to {trial['episode_steps']} steps"
     )
     lines = {}
     if resets["success"] is not None:

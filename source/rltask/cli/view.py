@@ -16,7 +16,7 @@ def view(
         ),
     ],
     overrides: Overrides = None,
-    num_envs: Annotated[int | None, typer.Option("--num_envs", help="Rows to pick from. By default 8.")] = None,
+    num_envs: Annotated[int | None, typer.Option("--num_envs", help="Environments to pick from. By default 8.")] = None,
     seed: Seed = None,
     device: Device = None,
     policy: BaselinePolicy = None,
@@ -31,7 +31,7 @@ def view(
 ) -> None:
     """Watch episodes in a browser, with their goal, conditions and rewards. Ctrl+C stops."""
     refuse_unused(overrides)
-    from rltask.monitor.session import Options
-    from rltask.viewer.serve import serve
+    from rltask.view.browser.serve import serve
+    from rltask.view.session import Options
 
     serve(source, Options(overrides or (), num_envs, seed, device, policy, episode, task), host, port)

@@ -124,7 +124,7 @@ class Agent(Model):
 
 
 def is_agent_document(root: Table) -> bool:
-    """Whether more of its keys are an agent's than a deployment's, so that one stray key misleads nothing."""
+    """Whether more of its keys are an agent's than a task file's, so that one stray key misleads nothing."""
     of_agent, of_deployment = {*Agent.model_fields, *FOREIGN_KEYS}, {*Deployment.model_fields, *COMPONENT_KEYS}
     return len(root.keys() & of_agent) > len(root.keys() & of_deployment)
 

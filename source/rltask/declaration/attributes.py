@@ -4,14 +4,30 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rltask.declaration.fields import Fraction, Model, Name, NonNegative, Number, Positive, Vector3
+from rltask.declaration.fields import (
+    CONFIG_METHODS,
+    Fraction,
+    Model,
+    Name,
+    NonNegative,
+    Number,
+    Positive,
+    Vector3,
+    not_reserved,
+)
 from rltask.declaration.scope import PhysxOnly
+
+RESERVED_UIDS = (
+    f"{CONFIG_METHODS} tcp ground terrain class_type num_envs env_spacing lazy_sensor_update replicate_physics "
+    "filter_collisions clone_in_fabric clone_cfg".split()
+)
+Uid = Annotated[Name, not_reserved(RESERVED_UIDS, "Choose another uid.")]
 
 
 class Placed(Model):
     """Something in the scene. ``init_rot`` is in degrees about the fixed X, Y and Z axes, in that order."""
 
-    uid: Name
+    uid: Uid
     init_pos: Vector3 = [0.0, 0.0, 0.0]
     init_rot: Vector3 = [0.0, 0.0, 0.0]
 

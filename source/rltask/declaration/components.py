@@ -1,11 +1,12 @@
-"""Merges a deployment's environment and embodiment components into it."""
+"""Merges a task file's environment and embodiment components into it."""
 
 from collections.abc import Iterable
 
-from rltask.declaration.deployment import RUN_TIME_KEYS, TERM_SECTIONS
 from rltask.declaration.documents import Items, Table, is_file, read_document
+from rltask.declaration.fingerprint import RUN_TIME_KEYS
 from rltask.declaration.paths import no_such_file
 from rltask.declaration.scene import Scene
+from rltask.declaration.terms import TERM_SECTIONS
 from rltask.errors import DeclarationError, Problem, suggest
 
 SCENE_KEYS = tuple(key for key in Scene.model_fields if key != "robot")
@@ -16,16 +17,16 @@ COMPONENT_KEYS = {
 }
 ROBOT_OVERRIDES = ("uid", "init_pos", "init_rot", "init_qpos")
 HOMES = {
-    **dict.fromkeys(("id", "physics_version", "rl_task", "task_program"), "It belongs in the deployment."),
-    **dict.fromkeys(SCENE_KEYS, "It belongs in the deployment, or under `simulation` in an environment component."),
-    "robot": "It belongs in the deployment, or is the `simulation` of an embodiment component.",
-    "physics": "It belongs in the deployment, or at the top of an environment component.",
+    **dict.fromkeys(("id", "physics_version", "rl_task", "task_program"), "It belongs in the task file."),
+    **dict.fromkeys(SCENE_KEYS, "It belongs in the task file, or under `simulation` in an environment component."),
+    "robot": "It belongs in the task file, or is the `simulation` of an embodiment component.",
+    "physics": "It belongs in the task file, or at the top of an environment component.",
 }
 MERGED_BY_KEY = {("env",), *(("env", section) for section in (*TERM_SECTIONS, "extensions"))}
 
 
 class ComponentMerger:
-    """Moves the keys of each component into the deployment. ``problems`` and ``files`` say what it met."""
+    """Moves the keys of each component into the task file. ``problems`` and ``files`` say what it met."""
 
     def __init__(self, root: Table) -> None:
         self.root = root

@@ -1,14 +1,14 @@
 """The deployment: everything that defines one task."""
 
-import hashlib
-import json
 import math
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.model_files import LATEST_PHYSICS
 from rltask.declaration.fields import (
+    CONFIG_METHODS,
     Count,
     Device,
     Distinct,
@@ -17,17 +17,20 @@ from rltask.declaration.fields import (
     Flag,
     Identifier,
     Index,
+    Location,
     Model,
     Name,
     Positive,
     fail_at,
+    not_reserved,
 )
+from rltask.declaration.fingerprint import fingerprint
 from rltask.declaration.physics import PhysicsConfig
 from rltask.declaration.program import TaskProgram
 from rltask.declaration.references import TargetKey
 from rltask.declaration.scene import Scene
+from rltask.declaration.scope import TermLookup
 from rltask.declaration.terms import (
-    CONDITION_GROUPS,
     ActionTerm,
     CommandTerm,
     CurriculumTerm,
@@ -37,15 +40,19 @@ from rltask.declaration.terms import (
     RLTask,
     nested,
 )
+from rltask.errors import suggest
 
-MAX_ROWS = 65_536
-RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
-TERM_SECTIONS = ("actions", "observations", "rewards", "events", "commands", "curriculum")
+MAX_ENVS = 65_536
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
-LATER_PARAMETERS = ("axes_cfg", "finger_links", "away_from_cfg", "min_distance")
-"""Added to terms after a release. Left unset, they do not change the fingerprint that earlier runs have stored."""
+RESERVED_TERMS = frozenset(f"{CONFIG_METHODS} debug_vis".split())
+RESERVED_ENTRIES = frozenset(
+    f"{CONFIG_METHODS} concatenate_dim concatenate_terms enable_corruption flatten_history_dim history_length "
+    "history_order".split()
+)
+_RENAME = "Isaac Lab uses it for a setting, so give the term another name."
 
-Rows = Annotated[Count, Field(le=MAX_ROWS)]
+TermName = Annotated[Name, not_reserved(RESERVED_TERMS, _RENAME)]
+EnvCount = Annotated[Count, Field(le=MAX_ENVS)]
 DefaultObservation = Literal["robot/qpos", "robot/qvel", "robot/qf"]
 
 
@@ -59,11 +66,11 @@ class Env(Model):
     sim_steps_per_control: Annotated[Count, Field(le=1000)] = 4
     ignore_terminations: Flag = False
     default_observations: Annotated[list[DefaultObservation], EmptyIfNull, Distinct] = list(DEFAULT_OBSERVATIONS)
-    actions: Annotated[dict[Name, ActionTerm], EmptyMappingIfNull] = {}
+    actions: Annotated[dict[TermName, ActionTerm], EmptyMappingIfNull] = {}
     observations: Annotated[dict[Name, ObservationTerm], EmptyMappingIfNull] = {}
     rewards: Annotated[dict[Name, RewardTerm], EmptyMappingIfNull] = {}
     events: Annotated[dict[Name, EventTerm], EmptyMappingIfNull] = {}
-    commands: Annotated[dict[Name, CommandTerm], EmptyMappingIfNull] = {}
+    commands: Annotated[dict[TermName, CommandTerm], EmptyMappingIfNull] = {}
     curriculum: Annotated[dict[Name, CurriculumTerm], EmptyMappingIfNull] = {}
     extensions: Annotated[dict[str, Annotated[JsonValue, AfterValidator(_finite)]], EmptyMappingIfNull] = {}
 
@@ -80,31 +87,34 @@ class Env(Model):
         return list(dict.fromkeys(["policy", *(term.group for term in self.observations.values())]))
 
     @model_validator(mode="after")
-    def _check_scales(self, info: ValidationInfo) -> Self:
-        if info.context is None:
-            return self
-        entries, problems = self.entries, []
+    def _check_entries(self) -> Self:
+        names, settings, problems = list[str](self.default_observations), set(), list[tuple[Location, str]]()
         for key, term in self.observations.items():
-            if not isinstance(term.scale, list):
-                continue
-            entry = term.name or key
-            if (width := self._width(entry, entries[entry], info.context)) not in (None, len(term.scale)):
-                message = f"expected one number, or {width} for this entry's values, not {len(term.scale)}."
-                problems.append((("observations", key, "scale"), message))
+            name, location = term.name or key, ("observations", key, "name")
+            for setting in (each for each in ("noise", "clip", "scale", "history_length") if getattr(term, each)):
+                if (name, setting) in settings:
+                    problems.append(
+                        ((*location[:2], setting), f"the entry '{name}' already has `{setting}`. Set it once.")
+                    )
+                settings.add((name, setting))
+            if term.mode == "modify" and name not in names:
+                problems.append(
+                    (location, f"there is no entry '{name}' above this one to modify. {suggest(name, names)}")
+                )
+            elif term.mode == "add" and name in names:
+                problems.append((location, f"the entry '{name}' exists. Choose another name, or use `mode: modify`."))
+            elif name in RESERVED_ENTRIES or name.startswith("__"):
+                problems.append((location, f"'{name}' is reserved. {_RENAME}"))
+            names += [name] * (term.mode == "add")
+        if all(terms and terms[0].group == "critic" for terms in self.entries.values()):
+            problems.append(
+                (("observations",), "the policy observes nothing. Add a term, or keep the default observations.")
+            )
         return fail_at(problems) if problems else self
-
-    def _width(self, entry: str, declared: list[ObservationTerm], scope: Any) -> int | None:
-        terms = [term for term in declared if term.func]
-        if not all(scope.terms.is_builtin(term.func) for term in terms):
-            return None
-        if terms and terms[0].mode == "add":
-            return scope.terms.find("observation", terms[0].func).width(terms[0].params, scope)
-        robot = scope.descriptions.get(scope.robot) if entry in self.default_observations else None
-        return robot and len(robot.joints)
 
 
 class Deployment(Scene):
-    """A checked deployment, with its components merged and its defaults filled in."""
+    """A checked task, with its components merged and its defaults filled in."""
 
     id: Identifier
     physics: Annotated[
@@ -113,7 +123,7 @@ class Deployment(Scene):
     physics_version: Annotated[Count, Field(le=LATEST_PHYSICS)] = LATEST_PHYSICS
     physics_config: PhysicsConfig = Field(default={}, validate_default=True)  # pyright: ignore[reportAssignmentType]
     max_episode_steps: Count = 300
-    num_envs: Rows | None = None
+    num_envs: EnvCount | None = None
     seed: Index | None = None
     device: Device = "auto"
     arena_space: Positive = 3.0
@@ -121,6 +131,48 @@ class Deployment(Scene):
     env: Env = Field(default_factory=Env)
     rl_task: RLTask | None = None
     task_program: TaskProgram | None = None
+
+    @field_validator("task_program", mode="before")
+    @classmethod
+    def _check_one_judge(cls, program: Any, info: ValidationInfo) -> Any:
+        if program is not None and info.data.get("rl_task") is not None:
+            raise ValueError("a task file has `rl_task` or `task_program`, not both. Split it into two files.")
+        return program
+
+    @model_validator(mode="after")
+    def _check_together(self, info: ValidationInfo) -> Self:
+        problems = [*self._problems(info.context.terms)] if info.context else []
+        return fail_at(problems) if problems else self
+
+    def _problems(self, terms: TermLookup) -> Iterator[tuple[Location, str]]:
+        """The mistakes that lie between terms, each of which is valid."""
+        if not self.env.actions:
+            yield ("env", "actions"), "a task needs an action, such as `arm: {func: RelativeJointPositionAction}`."
+        for name, term in self.env.actions.items() if self.task_program else ():
+            if not hasattr(terms.find("action", term.func).target, "encode") or term.params.get("scale") == 0:
+                yield (
+                    ("task_program",),
+                    f"a program cannot act through `env.actions.{name}`. Use a position action with a scale.",
+                )
+        for section in ("actions", "rewards", "curriculum"):
+            for name, term in getattr(self.env, section).items():
+                try:
+                    terms.find(term.kind, term.func).check_in_task(term, self, terms)
+                except ValueError as error:
+                    yield ("env", section, name, "params"), str(error)
+        entries = self.env.entries
+        for key, term in self.env.observations.items():
+            width = self._width(entries[term.name or key], terms) if isinstance(term.scale, list) else None
+            if isinstance(term.scale, list) and width not in (None, len(term.scale)):
+                message = f"expected one number, or {width} for this entry's values, not {len(term.scale)}."
+                yield ("env", "observations", key, "scale"), message
+
+    def _width(self, entry: list[ObservationTerm], terms: TermLookup) -> int | None:
+        if not all(terms.is_builtin(term.func) for term in entry if term.func):
+            return None
+        if entry[0].func and entry[0].mode == "add":
+            return terms.find("observation", entry[0].func).width(entry[0].params, self)
+        return len(self.robot.description.joints)
 
     @property
     def step_dt(self) -> float:
@@ -131,54 +183,11 @@ class Deployment(Scene):
         blocks = [self.env, self.rl_task, self.task_program]
         return list(dict.fromkeys(str(value) for value in nested(blocks) if isinstance(value, TargetKey)))
 
-    def resolved(self) -> dict[str, Any]:
-        """Plain data that loads as this deployment again, with no component and no reliance on defaults."""
-        data = self.model_dump(mode="json")
-        return data | {"ground": data["ground"] or False}
-
-    def declaration(self) -> dict[str, Any]:
-        """What makes two deployments the same task: all but the run-time choices, with the order of terms."""
-        data = without_run_time_keys(self.resolved())
-        if self.physics_version == 1:
-            # The releases that had only this version had no key for it.
-            del data["physics_version"]
-        _list_terms(data["env"], TERM_SECTIONS)
-        _list_terms(data["rl_task"] or {}, CONDITION_GROUPS)
-        # The order of solver_cfg decides this.
-        data["robot"]["default part"] = self.robot.default_part
-        return _canonical(data)
-
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(self.declaration()).encode()).hexdigest()[:16]
+        return fingerprint(self.resolved())
 
-
-def without_run_time_keys(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if key not in RUN_TIME_KEYS}
-
-
-def _list_terms(block: dict[str, Any], sections: tuple[str, ...]) -> None:
-    for section in block.keys() & set(sections):
-        block[f"order of {section}"] = list(block[section])
-
-
-def _canonical(value: Any) -> Any:
-    if isinstance(value, dict):
-        value = {key: item for key, item in value.items() if item is not None or key not in LATER_PARAMETERS}
-        if isinstance(value.get("conditions"), dict):
-            _list_terms(value, ("conditions",))
-        return {key: _canonical(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return [_canonical(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def first_difference(old: Any, new: Any, path: str = "") -> str | None:
-    """Where two declarations first differ, with both values."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        pairs = [(f"{path}.{key}", old.get(key, "absent"), new.get(key, "absent")) for key in old | new]
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and dict in map(type, old):
-        pairs = [(f"{path}[{index}]", *pair) for index, pair in enumerate(zip(old, new, strict=True))]
-    else:
-        return None if old == new else f"{path.removeprefix('.')}: {json.dumps(old)} became {json.dumps(new)}"
-    return next(filter(None, (first_difference(a, b, key) for key, a, b in pairs)), None)
+    def resolved(self) -> dict[str, Any]:
+        """Plain data that loads as this task file again, with no component and no reliance on defaults."""
+        data = self.model_dump(mode="json")
+        return data | {"ground": data["ground"] or False}

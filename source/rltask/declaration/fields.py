@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Annotated, Any, NoReturn, Self
 
 from pydantic import (
@@ -24,6 +24,8 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 from rltask.errors import suggest
 
 Location = tuple[str | int, ...]
+CONFIG_METHODS = "copy replace validate to_dict from_dict"
+"""Isaac Lab keeps entities and terms as attributes of its configurations, beside these and its own settings."""
 VARIANT = "?"
 """Starts the tag of a union's member, which is no part of a key's path."""
 
@@ -141,6 +143,15 @@ def _name(text: str) -> str:
     if not re.fullmatch(r"[^./\\:\x00-\x1f]{1,100}", text) or text.startswith("__"):
         raise ValueError(f"{text!r} cannot be a name. Use 1 to 100 characters, without . / \\ : or a leading __.")
     return text
+
+
+def not_reserved(names: Container[str], advice: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name in names:
+            raise ValueError(f"'{name}' is reserved. {advice}")
+        return name
+
+    return AfterValidator(check)
 
 
 def _identifier(text: str) -> str:

@@ -1,4 +1,4 @@
-"""From a document to a checked deployment, with every problem reported at once."""
+"""From a document to a checked task, with every problem reported at once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger
-from rltask.declaration.conflicts import conflicts
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
@@ -23,7 +22,7 @@ from rltask.errors import DeclarationError, Problem, suggest
 def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = ()) -> Deployment:
     for kind in COMPONENT_KEYS:
         if f"{kind}_id" in root:
-            message = f"this file is a component. Name it from a deployment with `{kind}: {{component: PATH}}`."
+            message = f"this file is a component. Name it from a task file with `{kind}: {{component: PATH}}`."
             raise DeclarationError([locate(root, [f"{kind}_id"], message)])
     keep_stored_physics(root)
     of_components = [override for override in overrides if override.startswith(tuple(COMPONENT_KEYS))]
@@ -35,7 +34,7 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
     for key in Scene.model_fields:
         anchor_paths(root.get(key))
 
-    problems += merger.problems + [locate(root, *conflict) for conflict in conflicts(root)]
+    problems += merger.problems
     if "physics" not in root:
         message = (
             f"exactly one file must set `physics`, and none of {', '.join(merger.files)} does. Add `physics: physx`."
@@ -54,7 +53,7 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
 
 def stored_scene(resolved: dict[str, Any]) -> Scene:
     """The scene of a resolved task file, read without its terms."""
-    scope = Scope(None, resolved, resolved["physics"], resolved.get("physics_version", 1))  # pyright: ignore[reportArgumentType]
+    scope = Scope(None, resolved["physics"], resolved.get("physics_version", 1))  # pyright: ignore[reportArgumentType]
     return Scene.model_validate({key: resolved[key] for key in Scene.model_fields}, context=scope)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rltask.declaration.deployment import TERM_SECTIONS
 from rltask.declaration.documents import Items, Place, Table, parse_value
-from rltask.declaration.terms import CONDITION_GROUPS
+from rltask.declaration.terms import CONDITION_GROUPS, TERM_SECTIONS
 from rltask.errors import DeclarationError, Problem, suggest
 
 TERM_BLOCKS = {*(("env", name) for name in TERM_SECTIONS), *(("rl_task", name) for name in CONDITION_GROUPS)}

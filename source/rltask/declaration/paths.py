@@ -1,4 +1,4 @@
-"""The files that a deployment names."""
+"""The files that a task file names."""
 
 import os
 from pathlib import Path

@@ -5,17 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rltask.declaration.documents import Table, from_python
-from rltask.declaration.fields import Index, Model, Name, Positive, Vector3, either, fail_at
+from rltask.declaration.fields import Index, Model, Name, Positive, Vector3, either
 from rltask.declaration.references import FrameRef, Part, Target
 from rltask.declaration.terms import ConditionTerm
 
-PROGRAM_ACTIONS = (
-    "JointPositionAction",
-    "RelativeJointPositionAction",
-    "DefaultOffsetJointPositionAction",
-    "ParallelGripperAction",
-)
-"""The actions that can express any joint target."""
 NEAR_TARGET_DEFAULTS = {"tolerance": 0.03, "inclusive": True}
 GRIPPER_STEPS = 10
 
@@ -34,7 +27,7 @@ else:
 
 
 class Move(Model):
-    """Takes the TCP in a straight line to ``offset`` from an entity, a target or the row's origin."""
+    """Takes the TCP in a straight line to ``offset`` from an entity, a target or the environment's origin."""
 
     entity: FrameRef | None = None
     target: Target | None = None
@@ -51,7 +44,9 @@ class Move(Model):
         if self.entity and self.target:
             raise ValueError("give `entity` or `target`, not both.")
         if not (self.entity or self.target or any(self.offset)):
-            raise ValueError("say where to move: give `entity`, `target`, or an `offset` from the row's origin.")
+            raise ValueError(
+                "say where to move: give `entity`, `target`, or an `offset` from the environment's origin."
+            )
         return self
 
 
@@ -100,16 +95,6 @@ class TaskProgram(Model):
     damping: Positive = 0.05
     segments: Annotated[list[Segment], Field(min_length=1)]
     validators: Annotated[dict[Name, Validator], Field(min_length=1)]
-
-    @model_validator(mode="after")
-    def _check_actions(self, info: ValidationInfo) -> Self:
-        env = info.context and info.context.raw.get("env")
-        actions = env.get("actions") if isinstance(env, dict) else None
-        for name, term in actions.items() if isinstance(actions, dict) else ():
-            if isinstance(term, dict) and term.get("func") not in PROGRAM_ACTIONS:
-                valid = ", ".join(PROGRAM_ACTIONS)
-                fail_at([((), f"a program cannot act through `env.actions.{name}`. Remove it, or use: {valid}.")])
-        return self
 
 
 def add_program_action(root: Table) -> None:

@@ -1,4 +1,4 @@
-"""Parameter types that name something else in the deployment."""
+"""Parameter types that name something else in the task file."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self

@@ -12,6 +12,7 @@ from rltask.assets.description import Link
 from rltask.assets.gripper import Gripper, find_hand, gripper_of
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.transforms import transform
+from rltask.declaration.attributes import Uid
 from rltask.declaration.fields import Location, Name, Patterns
 from rltask.declaration.jointed import Jointed
 from rltask.declaration.patterns import match_names
@@ -24,7 +25,7 @@ TOOL_LINK = re.compile("tcp|tool|flange|end_?effector|(^|_)eef?($|_)", re.IGNORE
 
 
 class Robot(Jointed):
-    uid: Name = "robot"  # pyright: ignore[reportGeneralTypeIssues]
+    uid: Uid = "robot"  # pyright: ignore[reportGeneralTypeIssues]
     robot_type: Literal["URRobot", "UR10", "UR5", "SO101", "Panda"] | None = None
     urdf_cfg: Assembly = Field(default_factory=Assembly)
     control_parts: dict[Name, Patterns] = {}

@@ -134,6 +134,16 @@ class Scene(Model):
                 fail_at(((index, "shape", "fpath"), problem) for index, problem in problems.items() if problem)
         return objects
 
+    @model_validator(mode="after")
+    def _check_uids(self) -> Self:
+        seen = {self.robot.uid}
+        for key in ("articulation", "rigid_object", "background"):
+            for index, entity in enumerate(getattr(self, key)):
+                if entity.uid in seen:
+                    fail_at([((key, index, "uid"), f"'{entity.uid}' is used twice. Choose another uid.")])
+                seen.add(entity.uid)
+        return self
+
     @property
     def jointed(self) -> dict[str, Jointed]:
         return {entity.uid: entity for entity in (self.robot, *self.articulation)}

@@ -1,8 +1,8 @@
-"""What a deployment declares, so that the names in its terms can be checked."""
+"""What a task file declares, so that the names in its terms can be checked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from pydantic import AfterValidator, ValidationInfo
 
@@ -14,11 +14,14 @@ from rltask.errors import suggest
 class TermSpec(Protocol):
     """A function or class that a file may name."""
 
+    target: Any
+
     def check_params(self, params: Any, scope: "Scope") -> dict[str, Any]: ...
 
     def check_mode(self, mode: str) -> None: ...
 
-    def width(self, params: dict[str, Any], scope: "Scope") -> int | None: ...
+    def check_in_task(self, term: Any, deployment: Any, terms: "TermLookup") -> None: ...
+    def width(self, params: dict[str, Any], deployment: Any) -> int | None: ...
 
 
 class TermLookup(Protocol):
@@ -32,7 +35,6 @@ class Scope:
     """The context of validation. None stands for names that cannot be known, which are then not checked."""
 
     terms: TermLookup
-    raw: dict[str, Any]
     backend: str = "physx"
     physics_version: int = LATEST_PHYSICS
     robot: str | None = None
@@ -42,7 +44,8 @@ class Scope:
     parts: list[str] | None = None
     targets: list[str] | None = None
     conditions: list[str] = field(default_factory=list)
-    commands: list[str] = field(default_factory=list)
+    term_names: dict[str, list[str]] = field(default_factory=dict)
+    """The names under each section of ``env``."""
     robot_model: Any = None
     """The robot's block, if it is free of mistakes."""
 
@@ -60,7 +63,7 @@ PhysxOnly, NewtonOnly = _only_on("physx", "PhysX"), _only_on("newton", "Newton")
 
 
 def declared(noun: str, names: Callable[[Scope], list[str] | None], hint: str = "") -> AfterValidator:
-    """An annotation for a name that the deployment must declare elsewhere."""
+    """An annotation for a name that the task file must declare elsewhere."""
 
     def check(name: str, info: ValidationInfo) -> str:
         valid = None if info.context is None else names(info.context)
@@ -69,3 +72,8 @@ def declared(noun: str, names: Callable[[Scope], list[str] | None], hint: str = 
         return name
 
     return AfterValidator(check)
+
+
+def term_name(noun: str) -> Any:
+    """The type of a name under ``env.actions``, ``env.rewards`` and the like."""
+    return Annotated[str, declared(noun, lambda scope: scope.term_names.get(f"{noun}s"))]

@@ -1,4 +1,4 @@
-"""Collects the names that an unchecked deployment declares.
+"""Collects the names that an unchecked task declares.
 
 It works on raw data and tolerates any mistake, so that one run can report every problem.
 """
@@ -12,7 +12,7 @@ from rltask.declaration.fields import Location
 from rltask.declaration.jointed import Jointed
 from rltask.declaration.robot import Robot
 from rltask.declaration.scope import Scope, TermLookup
-from rltask.declaration.terms import CONDITION_GROUPS, name_conditions
+from rltask.declaration.terms import CONDITION_GROUPS, TERM_SECTIONS, name_conditions
 
 
 def section(data: Any, *path: str) -> dict[Any, Any]:
@@ -22,15 +22,8 @@ def section(data: Any, *path: str) -> dict[Any, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def innermost(condition: Any) -> dict[Any, Any]:
-    """The block of the condition that wrappers such as ``held_for`` and ``not`` hold."""
-    while "condition" in section(condition, "params"):
-        condition = section(condition, "params", "condition")
-    return section(condition)
-
-
 def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
-    scope = Scope(terms, raw, backend="newton" if raw.get("physics") == "newton" else "physx")
+    scope = Scope(terms, backend="newton" if raw.get("physics") == "newton" else "physx")
     if raw.get("physics_version") == 1:
         scope.physics_version = 1
     entities = list(entity_blocks(raw))
@@ -40,14 +33,15 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
     for location, uid, block in entities:
         if location[0] in ("robot", "articulation") and isinstance(uid, str):
             model = Robot if location[0] == "robot" else Jointed
+            whole = _valid(model, block, scope)
+            # Even a block with a mistake has a model, against which the names in terms can be checked.
             source = {key: block[key] for key in ("robot_type", "fpath", "urdf_cfg") if key in block}
-            # The source alone may not be valid, where only `init_qpos` keeps a mimic joint within its limits.
-            if entity := _valid(model, {"uid": "any", **source}, scope) or _valid(model, block, scope):
+            if entity := whole or _valid(model, {"uid": "any", **source}, scope):
                 scope.descriptions[uid] = entity.description
-                if isinstance(entity, Robot):
-                    scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
-    scope.robot_model = _valid(Robot, raw.get("robot"), scope)
-    scope.commands = list(map(str, section(raw, "env", "commands")))
+            if isinstance(entity, Robot):
+                scope.robot_model = whole
+                scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
+    scope.term_names = {key: list(map(str, section(raw, "env", key))) for key in TERM_SECTIONS}
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]
     scope.conditions = [name for group, conditions in groups for name in _condition_names(group, conditions)]
@@ -89,4 +83,6 @@ def _targets(raw: dict[str, Any], terms: TermLookup) -> list[str] | None:
 def _condition_names(prefix: str, conditions: Any) -> Iterator[str]:
     for name, condition in section(name_conditions(conditions)).items():
         yield f"{prefix}.{name}"
-        yield from _condition_names(f"{prefix}.{name}", section(innermost(condition), "params").get("conditions"))
+        while "condition" in (params := section(condition, "params")):
+            condition = params["condition"]
+        yield from _condition_names(f"{prefix}.{name}", params.get("conditions"))

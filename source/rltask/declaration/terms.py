@@ -1,6 +1,7 @@
 """The terms of each manager, and the ``rl_task`` block."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, WrapValidator, field_validator, model_validator
@@ -22,6 +23,7 @@ from rltask.declaration.fields import (
 from rltask.declaration.references import ConditionName
 
 CONDITION_GROUPS = ("success", "failure", "truncation", "signals")
+TERM_SECTIONS = ("actions", "observations", "rewards", "events", "commands", "curriculum")
 DEFAULT_INTERVAL = 10
 
 
@@ -67,6 +69,18 @@ class CurriculumTerm(Term):
 
 class ConditionTerm(Term):
     kind = "condition"
+
+    def unwrapped(self) -> list["ConditionTerm"]:
+        """This condition, then each that it wraps, as ``held_for`` and ``not`` do."""
+        inner = self.params.get("condition")
+        return [self, *(inner.unwrapped() if isinstance(inner, ConditionTerm) else ())]
+
+    @property
+    def parts(self) -> dict[str, "ConditionTerm"]:
+        """The named conditions that it combines."""
+        named = self.unwrapped()[-1].params.get("conditions")
+        items = named.items() if isinstance(named, dict) else ()
+        return {name: part for name, part in items if isinstance(part, ConditionTerm)}
 
 
 class FilterTerm(Term):
@@ -199,6 +213,11 @@ class RLTask(Model):
     truncation: Conditions = {}
     signals: Conditions = {}
     end_on_success: Flag = True
+
+    def condition(self, dotted: str) -> ConditionTerm:
+        """By a name such as ``success.task.lifted``."""
+        group, name, *parts = dotted.split(".")
+        return reduce(lambda term, part: term.parts[part], parts, getattr(self, group)[name])
 
 
 def nested(value: Any) -> Iterator[Any]:

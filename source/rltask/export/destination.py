@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rltask.errors import UserError
-from rltask.workflows.destination import check_destination
-from rltask.workflows.selection import Selection
+from rltask.files import check_destination
+from rltask.runs.selection import Selection
 
 FILES = {"onnx": "policy.onnx", "torchscript": "policy.pt", "sidecar": "policy.json"}
 

@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from rltask.errors import UserError
+from rltask.env.task import open_env
 from rltask.export import models
 from rltask.export.actions import action_layout
 from rltask.export.destination import export_paths
 from rltask.export.observations import observation_layout
 from rltask.export.plain import plain
 from rltask.export.scene import describe_scene
-from rltask.tasks.task import DeclaredTask
-from rltask.workflows.evaluation import DEFAULT_SEED
-from rltask.workflows.files import replacing
-from rltask.workflows.policies import Observations, Policy, build_actor, make_policy
-from rltask.workflows.run_folder import load_checkpoint
-from rltask.workflows.selection import Selection
-from rltask.workflows.simulator import evaluation_cfg, open_env
+from rltask.files import replacing
+from rltask.rollout.loop import Rollout
+from rltask.rollout.policies import build_actor, make_policy
+from rltask.rollout.scores import DEFAULT_SEED
+from rltask.runs.run_folder import load_checkpoint
+from rltask.runs.selection import Selection
 
 FORMAT_VERSION = 1
 CHECKED_STEPS, EXAMPLE_STEPS = 50, 3
@@ -44,17 +43,19 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
     assert selection.checkpoint is not None
     task, agent, checkpoint = selection.task, selection.agent, load_checkpoint(selection.checkpoint)
     # Only a running environment knows how many values a term has.
-    with open_env(task, evaluation_cfg(task, "cpu"), 1, DEFAULT_SEED) as env:
-        scene = describe_scene(task, env)
-        first, _ = env.reset(seed=DEFAULT_SEED)
-        actor = build_actor(agent, checkpoint, first, env.single_action_space.shape[0])
-        policy = make_policy(selection, None, env, first)
-        sizes = [(group, first[group].shape[1]) for group in actor.obs_groups]
+    with open_env(task, task.evaluation_cfg("cpu"), 1, DEFAULT_SEED) as env:
+        scene, actor, policy = (
+            describe_scene(task, env),
+            build_actor(agent, checkpoint, env),
+            make_policy(selection, None, env),
+        )
+        rollout = Rollout(env, policy, DEFAULT_SEED)
+        sizes = [(group, rollout.observations[group].shape[1]) for group in actor.obs_groups]
         description = {
             "format_version": FORMAT_VERSION,
             "rltask": version("rltask"),
             "task": task.id,
-            "fingerprint": task.deployment.fingerprint if isinstance(task, DeclaredTask) else None,
+            "fingerprint": task.fingerprint,
             "checkpoint": policy.name,
             "train_transitions": policy.train_transitions,
             "control_rate_hz": 1 / env.step_dt,
@@ -65,7 +66,7 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
             **scene,
         }
         sidecar = plain(description)
-        observations, actions = _first_steps(env, first, policy, actor.obs_groups)
+        observations, actions = _first_steps(rollout, actor.obs_groups)
 
     paths["sidecar"].parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
@@ -84,17 +85,14 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
     return {"files": files, "checked_steps": len(actions), "max_error": errors, "sidecar": sidecar}
 
 
-def _first_steps(env: Any, observed: Observations, policy: Policy, groups: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _first_steps(rollout: Rollout, groups: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The inputs and actions of the policy as evaluation runs it, within one episode."""
     inputs, actions = [], []
     for _ in range(CHECKED_STEPS):
-        inputs.append(torch.cat([observed[group] for group in groups], dim=1))
-        actions.append(policy(observed))
-        if not actions[-1].isfinite().all():
-            raise UserError(f"The actions of {policy.name} are not finite. Export an earlier checkpoint.")
-        with torch.no_grad():
-            observed, _, terminated, truncated, _ = env.step(actions[-1].clone())
-        if terminated | truncated:
+        inputs.append(torch.cat([rollout.observations[group] for group in groups], dim=1))
+        (endings,) = rollout.step()
+        actions.append(rollout.action)
+        if len(endings.envs):
             break
     return torch.cat(inputs).numpy(), torch.cat(actions).numpy()
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rltask.assembly.terms import DEFAULT_ENTRIES
 from rltask.declaration.references import JointsRef
 from rltask.declaration.terms import ObservationTerm, Term
+from rltask.env.task import DeclaredTask, Task
+from rltask.env.term_cfgs import DEFAULT_ENTRIES
 from rltask.export.plain import name_of
-from rltask.tasks.task import DeclaredTask, Task
+from rltask.simulation.protocol import Env
 
 OF_ALL_JOINTS = {function.__name__ for function in DEFAULT_ENTRIES.values()}
 """The terms that read the whole robot when they name no entity."""
 
 
-def observation_layout(task: Task, env: Any, sizes: list[tuple[str, int]]) -> list[dict[str, Any]]:
+def observation_layout(task: Task, env: Env, sizes: list[tuple[str, int]]) -> list[dict[str, Any]]:
     """``sizes`` are those of the groups that the actor reads, in its order."""
     layout, start = [], 0
     for group, group_size in sizes:
@@ -23,7 +24,7 @@ def observation_layout(task: Task, env: Any, sizes: list[tuple[str, int]]) -> li
     return layout
 
 
-def _entries(task: Task, env: Any, group: str) -> list[tuple[str, int, dict[str, Any]]]:
+def _entries(task: Task, env: Env, group: str) -> list[tuple[str, int, dict[str, Any]]]:
     """Empty where a group's entries do not follow each other: in a direct task, or with interleaved history."""
     if (manager := getattr(env, "observation_manager", None)) is None:
         return []

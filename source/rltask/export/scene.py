@@ -4,14 +4,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rltask.assembly.drives import joint_drives
-from rltask.assembly.scene import quaternion
 from rltask.declaration.attributes import Placed
 from rltask.declaration.jointed import Jointed
-from rltask.tasks.task import DeclaredTask, Task
+from rltask.env.drives import joint_drives
+from rltask.env.scene_cfg import quaternion
+from rltask.env.task import DeclaredTask, Task
+from rltask.simulation.protocol import Env
 
 
-def describe_scene(task: Task, env: Any) -> dict[str, Any]:
+def describe_scene(task: Task, env: Env) -> dict[str, Any]:
     """As declared, before any randomisation. ``env`` must not have been reset yet."""
     if not isinstance(task, DeclaredTask):
         return {"articulations": {uid: _simulated(asset) for uid, asset in env.scene.articulations.items()}}

@@ -10,9 +10,9 @@ from functools import reduce
 from typing import Any
 
 from rltask.declaration.fields import Count
-from rltask.mdp.functor import Functor, checked_by
+from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import Child, Children, Env, torch
-from rltask.outcome.result import ConditionResult
+from rltask.mdp.result import ConditionResult
 
 OWN_METRICS = ("count", "held_steps", "stage", "advanced")
 
@@ -22,10 +22,10 @@ def _names_are_free(params: dict[str, Any], _scope: Any) -> None:
         raise ValueError(f"'{taken[0]}' is the name of a combinator's metric. Give the condition another name.")
 
 
-@checked_by(_names_are_free)
+@known_for(check=_names_are_free)
 class _Combinator(Functor):
     def __init__(self, cfg: Any, env: Env) -> None:
-        from rltask.outcome.checks import ResultChecker
+        from rltask.mdp.result_checker import ResultChecker
 
         super().__init__(cfg, env)
         self._parts = cfg.params.get("conditions") or {"condition": cfg.params["condition"]}
@@ -41,7 +41,7 @@ class _Combinator(Functor):
                 part.func.reset(env_ids=env_ids)
 
     def _if_begun(self, mask: torch.Tensor) -> torch.Tensor:
-        """Without the rows in which an enclosing sequence has not yet reached this condition."""
+        """Without the environments in which an enclosing sequence has not yet reached this condition."""
         return mask if self._begun is None else mask & self._begun
 
     def _begun_for(self, index: int) -> torch.Tensor | None:
@@ -96,7 +96,7 @@ def _count_is_reachable(params: dict[str, Any], scope: Any) -> None:
         raise ValueError(f"count is {params['count']}, but there are only {len(params['conditions'])} conditions.")
 
 
-@checked_by(_count_is_reachable)
+@known_for(check=_count_is_reachable)
 class at_least(_Combinator):
     """At least `count` of `conditions` hold. Metric: `count`."""
 
@@ -106,6 +106,7 @@ class at_least(_Combinator):
         return ConditionResult(holding >= count, valid, metrics | {"count": holding})
 
 
+@known_for(negates=True)
 class not_(_Combinator):
     """`condition` is valid and does not hold. Its metrics pass through."""
 
@@ -132,10 +133,12 @@ class ever(_Counting):
         return ConditionResult(self._count > 0, result.valid, result.metrics)
 
 
+@known_for(has_stages=True)
 class sequence(_Counting):
     """`conditions` have held in order, and the last holds now. Metrics: `stage` (how many are passed), `advanced`.
 
-    A row passes at most one stage per step. Within a stage, `held_for`, `ever` and `sequence` count from its start.
+    An environment passes at most one stage per step. Within a stage, `held_for`, `ever` and `sequence` count from its
+    start.
     """
 
     def _begun_for(self, index: int) -> torch.Tensor | None:

@@ -1,4 +1,4 @@
-"""Built-in conditions. Positions are in metres from the row's origin."""
+"""Built-in conditions. Positions are in metres from the environment's origin."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ from typing import Any
 
 from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Range
 from rltask.errors import suggest
-from rltask.mdp import geometry
-from rltask.mdp.checks import two_entities
-from rltask.mdp.functor import checked_by
+from rltask.mdp import geometry, goals
+from rltask.mdp.functor import known_for
+from rltask.mdp.geometry import two_entities
 from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
-from rltask.outcome.result import ConditionResult, finite_rows
+from rltask.mdp.result import ConditionResult, is_finite
 
 XYZ = [0, 1, 2]
 
 
+@known_for(drawn_as=goals.around("target_pose_key"))
 def object_near_target(
     env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
 ) -> ConditionResult:
@@ -22,6 +23,7 @@ def object_near_target(
     return geometry.within(env, geometry.offset_to_target(env, entity_cfg, target_pose_key), tolerance, axes, inclusive)
 
 
+@known_for(drawn_as=goals.around("other_cfg"))
 def object_near_object(
     env: Env, entity_cfg: Frame, other_cfg: Frame, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
 ) -> ConditionResult:
@@ -30,6 +32,7 @@ def object_near_object(
     return geometry.within(env, offset, tolerance, axes, inclusive)
 
 
+@known_for(drawn_as=goals.around("target_pose_key"))
 def tcp_near_target(
     env: Env, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, part_name: Part | None = None
 ) -> ConditionResult:
@@ -37,6 +40,7 @@ def tcp_near_target(
     return object_near_target(env, env.state.tcp(part_name), target_pose_key, tolerance, axes)
 
 
+@known_for(drawn_as=goals.around("entity_cfg"))
 def tcp_near_object(
     env: Env, entity_cfg: Frame, tolerance: Positive, axes: Axes = XYZ, part_name: Part | None = None
 ) -> ConditionResult:
@@ -44,18 +48,21 @@ def tcp_near_object(
     return object_near_object(env, env.state.tcp(part_name), entity_cfg, tolerance, axes)
 
 
+@known_for(drawn_as=goals.plate)
 def object_below_height(env: Env, entity_cfg: Frame, height: Number) -> ConditionResult:
     """The origin's z is below `height`. Metric: `height`."""
     position = env.state.position(entity_cfg)
-    return ConditionResult(position[:, 2] < height, finite_rows(position), {"height": position[:, 2]})
+    return ConditionResult(position[:, 2] < height, is_finite(position), {"height": position[:, 2]})
 
 
+@known_for(drawn_as=goals.plate)
 def object_above_height(env: Env, entity_cfg: Frame, height: Number) -> ConditionResult:
     """The origin's z is above `height`. Metric: `height`."""
     position = env.state.position(entity_cfg)
-    return ConditionResult(position[:, 2] > height, finite_rows(position), {"height": position[:, 2]})
+    return ConditionResult(position[:, 2] > height, is_finite(position), {"height": position[:, 2]})
 
 
+@known_for(drawn_as=goals.region)
 def object_in_region(env: Env, entity_cfg: Frame, region: Box) -> ConditionResult:
     """The origin is in the box `[[low xyz], [high xyz]]`, faces included. Metric: `distance` to the box."""
     position = env.state.position(entity_cfg)
@@ -76,7 +83,7 @@ def object_at_rest(
     speeds = torch.linalg.vector_norm(env.state.velocity(entity_cfg).view(-1, 2, 3), dim=2)
     linear, angular = speeds.unbind(1)
     satisfied = (linear < max_linear_speed) & (angular < max_angular_speed)
-    return ConditionResult(satisfied, finite_rows(speeds), {"linear_speed": linear, "angular_speed": angular})
+    return ConditionResult(satisfied, is_finite(speeds), {"linear_speed": linear, "angular_speed": angular})
 
 
 def object_upright(
@@ -85,7 +92,7 @@ def object_upright(
     """The entity's own `axis` is within `tolerance` radians of straight up. Metric: `tilt`."""
     direction = env.state.transform(entity_cfg)[:, :3, :3] @ env.state.constant(axis)
     tilt = torch.atan2(geometry.length(env, direction, (0, 1)), direction[:, 2])
-    return ConditionResult(tilt < tolerance, finite_rows(direction), {"tilt": tilt})
+    return ConditionResult(tilt < tolerance, is_finite(direction), {"tilt": tilt})
 
 
 def orientation_near_target(
@@ -93,7 +100,7 @@ def orientation_near_target(
 ) -> ConditionResult:
     """The rotation to a target's orientation is below `tolerance` radians. Metric: `angle`."""
     angle = geometry.angle_to_target(env, entity_cfg, target_pose_key)
-    valid = finite_rows(env.state.pose(entity_cfg) - env.targets[target_pose_key])
+    valid = is_finite(env.state.pose(entity_cfg) - env.targets[target_pose_key])
     return ConditionResult(angle < tolerance, valid, {"angle": angle})
 
 
@@ -101,23 +108,23 @@ def joint_in_range(env: Env, entity_cfg: Joints, range: Range) -> ConditionResul
     """Every selected joint is within `[low, high]`, ends included. Metric: `position`, one value per joint."""
     position = env.state.joint_pos(entity_cfg)
     satisfied = (position.clamp(*range) == position).all(1)
-    return ConditionResult(satisfied, finite_rows(position), {"position": position.squeeze(1)})
+    return ConditionResult(satisfied, is_finite(position), {"position": position.squeeze(1)})
 
 
-@checked_by(two_entities)
+@known_for(check=two_entities)
 def in_contact(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.1) -> ConditionResult:
     """Two entities press on each other with more than `min_force` newtons, summed over their links. Metric: `force`."""
     force = torch.linalg.vector_norm(env.state.contact_forces(entity_cfg, other_cfg), dim=3).sum((1, 2))
-    return ConditionResult(force > min_force, finite_rows(force), {"force": force})
+    return ConditionResult(force > min_force, is_finite(force), {"force": force})
 
 
-@checked_by(two_entities)
+@known_for(check=two_entities)
 def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.05) -> ConditionResult:
     """The other entity pushes this one up by over `min_force` newtons, and more than sideways. Metric: `support`."""
     force = env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
     support = force[:, 2]
     satisfied = support > geometry.length(env, force, (0, 1)).clamp_min(min_force)
-    return ConditionResult(satisfied, finite_rows(force), {"support": support})
+    return ConditionResult(satisfied, is_finite(force), {"support": support})
 
 
 def _can_grasp(params: dict[str, Any], scope: Any) -> None:
@@ -137,7 +144,7 @@ def _fingers(robot: Any, params: dict[str, Any]) -> list[str]:
     return robot.finger_bodies(part)
 
 
-@checked_by(_can_grasp)
+@known_for(check=_can_grasp)
 def object_grasped(
     env: Env,
     entity_cfg: Sensed,
@@ -155,4 +162,4 @@ def object_grasped(
     sizes = torch.linalg.vector_norm(forces, dim=2, keepdim=True)
     opposed = (forces.unsqueeze(1) * forces.unsqueeze(2)).sum(3) < -0.5 * sizes * sizes.mT
     force = (torch.minimum(sizes, sizes.mT) * opposed).amax((1, 2))
-    return ConditionResult(force > min_force, finite_rows(forces), {"force": force})
+    return ConditionResult(force > min_force, is_finite(forces), {"force": force})

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any
 
 import numpy as np
 from pydantic import JsonValue, ValidationError
 
 from rltask.declaration.fields import Count, Index, explain
-from rltask.declaration.survey import section
-from rltask.declaration.terms import CONDITION_GROUPS, name_conditions
+from rltask.declaration.scope import Scope
+from rltask.declaration.terms import CONDITION_GROUPS, Term
 from rltask.errors import suggest
-from rltask.mdp.functor import Functor, checked_by
+from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import Env, torch
 
 _KINDS = {"rewards": "reward", "events": "event"} | dict.fromkeys(CONDITION_GROUPS, "condition")
@@ -26,43 +25,35 @@ def _numbers_shape(value: Any) -> tuple[int, ...] | None:
     return array.shape if array.dtype.kind in "if" else None
 
 
-def _replaced(node: Any, keys: list[str], value: Any) -> Any:
-    return {**node, keys[0]: _replaced(node[keys[0]], keys[1:], value)} if keys else value
-
-
-def _check_start(kind: str, term: dict[str, Any], keys: list[str], start: Any, scope: Any) -> None:
-    """``keys`` lead from the term's parameters to the value."""
-    spec = scope.terms.find(kind, str(term.get("func")))
-    # Such a class reads its parameters once, when it is built.
-    is_fixed = spec.name == "randomize_friction" or (spec.name.startswith("isaaclab.") and inspect.isclass(spec.target))
-    if is_fixed or term.get("mode") == "startup":
-        raise ValueError(f"{spec.name} reads this value only at start-up, so a ramp would have no effect.")
-    try:
-        spec.check_params(_replaced(term["params"], keys, start), scope)
-    except ValidationError as error:
-        raise ValueError(f"{spec.name} does not load with `start`: {explain(error.errors()[0], ())}") from None
-
-
-def _names_a_value(params: dict[str, Any], scope: Any) -> None:
+def _names_a_value(params: dict[str, Any], deployment: Any, terms: Any) -> None:
     first, *rest = params["value"].split(".")
     is_weight = first == "rewards" and rest[1:] == ["weight"]
     if first not in _KINDS or not (is_weight or rest[1:2] == ["params"]):
         raise ValueError(f"`value` is rewards.NAME.weight, or SECTION.NAME.params.KEY. {suggest(first, _KINDS)}")
-    node: Any = section(scope.raw, "rl_task" if first in CONDITION_GROUPS else "env", first)
-    term, keys = {}, []
+    term = node = getattr(deployment.rl_task if first in CONDITION_GROUPS else deployment.env, first, {})
     for key in rest:
-        node = section(name_conditions(node) if keys == ["conditions"] else node)
+        term, node = node if isinstance(node, Term) else term, dict(node) if isinstance(node, dict | Term) else {}
         if key not in node:
             raise ValueError(f"`value` names '{key}', which the file does not set. {suggest(key, node)}")
-        term, keys = (node, []) if key == "params" else (term, [*keys, key])
         node = node[key]
     if _numbers_shape(node) is None or _numbers_shape(node) != _numbers_shape(params["start"]):
         raise ValueError(f"`start` must be numbers of the same shape as the declared value, {node}.")
-    ramps = section(scope.raw, "env", "curriculum").values()
-    if sum(section(other, "params").get("value") == params["value"] for other in ramps) > 1:
+    if sum(other.params.get("value") == params["value"] for other in deployment.env.curriculum.values()) > 1:
         raise ValueError(f"two ramps move {params['value']}, so only the last would count.")
-    if not is_weight:
-        _check_start(_KINDS[first], term, keys, params["start"], scope)
+    if is_weight or not isinstance(term, Term):
+        return
+    spec = terms.find(_KINDS[first], term.func)
+    if spec.reads_params_once or getattr(term, "mode", None) == "startup":
+        raise ValueError(f"{spec.name} reads this value only at start-up, so a ramp would have no effect.")
+    keys = rest[len(rest) - rest[::-1].index("params") :]
+    try:
+        spec.check_params(_replaced(term.model_dump()["params"], keys, params["start"]), Scope(terms))
+    except ValidationError as error:
+        raise ValueError(f"{spec.name} does not load with `start`: {explain(error.errors()[0], ())}") from None
+
+
+def _replaced(node: Any, keys: list[str], value: Any) -> Any:
+    return {**node, keys[0]: _replaced(node[keys[0]], keys[1:], value)} if keys else value
 
 
 def _unwrapped(term: Any) -> Any:
@@ -76,13 +67,13 @@ def _fields(node: Any) -> dict[str, Any]:
     return node if isinstance(node, dict) else vars(node)
 
 
-@checked_by(_names_a_value)
+@known_for(check_in_task=_names_a_value)
 class ramp(Functor):
     """Moves a number or list linearly from `start` to its declared value, over `num_steps` control steps of training.
 
     `value` is a dotted path: `rewards.NAME.weight`, `events.NAME.params.position_range`,
-    `success.NAME.params.tolerance` and the like. The ramp begins after `delay_steps`. The value changes for all rows
-    whenever a row resets, and the progress is logged.
+    `success.NAME.params.tolerance` and the like. The ramp begins after `delay_steps`. The value changes for all
+    environments whenever an environment resets, and the progress is logged.
     """
 
     def __init__(self, cfg: Any, env: Env) -> None:

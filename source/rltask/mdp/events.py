@@ -1,4 +1,4 @@
-"""Built-in events. Each samples uniformly, for the rows `env_ids` only."""
+"""Built-in events. Each samples uniformly, for the environments `env_ids` only."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from rltask.declaration.fields import Box, Count, Name, NonNegativeRange, Positive, PositiveRange, Range
-from rltask.mdp.functor import Functor, checked_by, undone_by_reset
+from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Movable, lab_math, torch
 
 STILL = [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
@@ -40,7 +40,7 @@ def _sample_pose(
     return torch.cat([position, rotation], dim=1)
 
 
-@undone_by_reset
+@known_for(is_undone_by_reset=True)
 def randomize_rigid_object_pose(
     env: Env,
     env_ids: torch.Tensor,
@@ -63,7 +63,7 @@ def _reference_is_used(params: dict[str, Any], _scope: Any) -> None:
         raise ValueError("`away_from_cfg` and `min_distance` go together.")
 
 
-@checked_by(_reference_is_used)
+@known_for(check=_reference_is_used, sets_target=True)
 class randomize_target_pose(Functor):
     """Stores a virtual pose under `store_key`. Relative means from the reference entity, after the events above.
 
@@ -101,7 +101,7 @@ class randomize_target_pose(Functor):
         env.targets[store_key].index_copy_(0, env_ids, pose)
 
 
-@undone_by_reset
+@known_for(is_undone_by_reset=True)
 def randomize_robot_qpos(
     env: Env, env_ids: torch.Tensor, qpos_range: Range, entity_cfg: Joints | None = None, relative_qpos: bool = True
 ) -> None:
@@ -113,7 +113,7 @@ def randomize_robot_qpos(
     env.state.place_joints(entity_cfg, env_ids, position)
 
 
-@undone_by_reset
+@known_for(is_undone_by_reset=True)
 def push_rigid_object(
     env: Env,
     env_ids: torch.Tensor,
@@ -129,8 +129,6 @@ def push_rigid_object(
 
 class _IsaacLabEvent(Functor):
     """Runs the Isaac Lab event that ``translate`` names, which changes a property that PhysX keeps on the host."""
-
-    changes_properties = True
 
     def __init__(self, cfg: Any, env: Env) -> None:
         from isaaclab.envs import mdp
@@ -151,6 +149,7 @@ class _IsaacLabEvent(Functor):
         self._event(env, env_ids, **self.translate(*params)[1])
 
 
+@known_for(changes_properties=("mass", "inertia"))
 class randomize_rigid_object_mass(_IsaacLabEvent):
     """Sets an object's mass in kilograms, or with `scale` multiplies the declared mass. Inertia follows."""
 
@@ -169,7 +168,7 @@ def _can_change(params: dict[str, Any], scope: Any) -> None:
         raise ValueError("a static body's friction cannot change. Make it a rigid object with `body_type: kinematic`.")
 
 
-@checked_by(_can_change)
+@known_for(check=_can_change, changes_properties=("material",), reads_params_once=True)
 class randomize_friction(_IsaacLabEvent):
     """Gives each shape one of `num_buckets` materials, sampled at start-up. Dynamic friction is at most static."""
 
@@ -202,6 +201,7 @@ class randomize_friction(_IsaacLabEvent):
         self._run(env, env_ids, entity_cfg, static_friction_range, dynamic_friction_range, num_buckets)
 
 
+@known_for(changes_properties=("joint_stiffness", "joint_damping"))
 class randomize_joint_gains(_IsaacLabEvent):
     """Multiplies the declared stiffness and damping of the selected joints."""
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+from rltask.declaration.robot import Robot
 from rltask.mdp.params import Env, torch
 
 
@@ -30,47 +32,64 @@ class Functor:
         return type(self).__qualname__
 
     def reset(self, env_ids: torch.Tensor | None = None) -> None:
-        """Forget the history of these rows, and of no others. Runs after the reset events."""
+        """Forget the history of these environments, and of no others. Runs after the reset events."""
+
+
+class ActionInput(NamedTuple):
+    """One value of an action as something to set by hand: its range, and where it holds the robot still."""
+
+    name: str
+    low: float = -1.0
+    high: float = 1.0
+    rest: float = 0.0
+
+
+class WantedPose(NamedTuple):
+    """What a script asks of the robot: a pose for the TCP, and position targets for all joints that lead there."""
+
+    tcp: torch.Tensor
+    joint_targets: torch.Tensor
 
 
 class Action(Functor):
-    """An action term. ``__call__(env, action, ...)`` sets joint targets once per control step, from ``dim`` values."""
+    """An action term. ``__call__(env, action, ...)`` sets joint targets once per control step, from ``dim`` values.
+
+    A subclass with a method ``encode(wanted)``, which turns a :class:`WantedPose` into its values, can be scripted.
+    """
 
     dim: int
     drive: ClassVar[str] = "position"
     """The kind of target that it sets: position, velocity or effort."""
 
     @classmethod
-    def joints(cls, robot: Any, params: dict[str, Any]) -> list[str]:
+    def joints(cls, robot: Robot, params: dict[str, Any]) -> list[str]:
         """The robot's joints that it drives: those of `joint_names` or `part_name`, or else the arm's."""
         return robot.driven_joints(params.get("part_name"), params.get("joint_names"), cls.default_part(robot))
 
     @classmethod
-    def default_part(cls, robot: Any) -> str:
+    def default_part(cls, robot: Robot) -> str:
         return "arm"
 
+    @classmethod
+    def export_keys(cls, robot: Robot, params: dict[str, Any]) -> dict[str, Any]:
+        """What an export's sidecar says of it, besides its parameters and joints."""
+        return {}
 
-def undone_by_reset[T](event: T) -> T:
-    """Mark an event that sets what every reset restores, so that it would have no effect in ``startup`` mode."""
-    setattr(event, "is_undone_by_reset", True)  # noqa: B010
-    return event
-
-
-def gives[T](width: int | Callable[[dict[str, Any], Any], int | None]) -> Callable[[T], T]:
-    """State how many values an observation has, or how that follows from its parameters and the scope."""
-
-    def attach(term: T) -> T:
-        setattr(term, "width", width)  # noqa: B010
-        return term
-
-    return attach
+    def inputs(self, name: str) -> list[ActionInput]:
+        """Its values, for the viewer's sliders. ``name`` is the term's."""
+        return numbered_inputs(name, self.dim)
 
 
-def checked_by[T](check: Callable[[dict[str, Any], Any], None]) -> Callable[[T], T]:
-    """Add a check across a term's parameters. It gets them and the scope, and raises ValueError."""
+def numbered_inputs(name: str, count: int) -> list[ActionInput]:
+    return [ActionInput(f"{name} {index}" if count > 1 else name) for index in range(count)]
+
+
+def known_for[T](**facts: Any) -> Callable[[T], T]:
+    """Attach what other packages need to know of a term. ``docs/architecture.md`` lists the facts."""
 
     def attach(term: T) -> T:
-        setattr(term, "check_together", staticmethod(check))  # noqa: B010
+        for name, fact in facts.items():
+            setattr(term, name, staticmethod(fact) if inspect.isclass(term) and callable(fact) else fact)
         return term
 
     return attach

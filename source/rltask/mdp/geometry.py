@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from rltask.mdp.params import Env, Frame, torch
-from rltask.outcome.result import ConditionResult, finite_rows
+from rltask.mdp.result import ConditionResult, is_finite
+
+
+def two_entities(params: dict[str, Any], _scope: Any) -> None:
+    if params["entity_cfg"].uid == params["other_cfg"].uid:
+        raise ValueError("contact is measured between two different entities.")
 
 
 def length(env: Env, offset: torch.Tensor, axes: Sequence[int] = (0, 1, 2)) -> torch.Tensor:
-    """The length of each row's vector over some axes."""
+    """The length of each environment's vector over some axes."""
     if len(axes) < 3:
         offset = offset * env.state.constant([float(axis in axes) for axis in range(3)])
     return torch.linalg.vector_norm(offset, dim=1)
@@ -18,7 +24,7 @@ def length(env: Env, offset: torch.Tensor, axes: Sequence[int] = (0, 1, 2)) -> t
 def within(env: Env, offset: torch.Tensor, tolerance: float, axes: Sequence[int], inclusive: bool) -> ConditionResult:
     distance = length(env, offset, axes)
     satisfied = distance <= tolerance if inclusive else distance < tolerance
-    return ConditionResult(satisfied, finite_rows(offset), {"distance": distance})
+    return ConditionResult(satisfied, is_finite(offset), {"distance": distance})
 
 
 def offset_to_target(env: Env, entity: Frame, key: str) -> torch.Tensor:

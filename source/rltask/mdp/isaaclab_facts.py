@@ -9,8 +9,7 @@ from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from rltask.declaration.fields import Range
 from rltask.declaration.references import EntityRef, JointsRef, SensedRef
-from rltask.declaration.scope import declared
-from rltask.mdp.checks import term_name
+from rltask.declaration.scope import declared, term_name
 from rltask.mdp.signatures import REQUIRED, Parameter
 
 PREFIX = "isaaclab."
@@ -38,8 +37,8 @@ _NEEDS = {
     "reset_root_state_from_terrain|TerrainBasedPose2dCommand": "a terrain",
     "reset_nodal_state_uniform": "a deformable object",
     "SurfaceGripperBinaryAction": "a surface gripper",
-    "randomize_visual_.*": "per-row visual materials",
-    "randomize_rigid_body_scale": "rows that differ before physics starts",
+    "randomize_visual_.*": "per-environment visual materials",
+    "randomize_rigid_body_scale": "environments that differ before physics starts",
     "NormalVelocityCommand": "a `ranges.heading` that its own configuration lacks",
     "JointAction|BinaryJointAction": "a subclass",
 }

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from rltask.declaration.drives import by_joint
 from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope
 from rltask.errors import UserError
@@ -41,7 +42,7 @@ class IsaacLabSpec(TermSpec):
     @cached_property
     def parameters(self) -> list[Parameter]:
         found = _fields(self.target) if dataclasses.is_dataclass(self.target) else super().parameters
-        # The one optional sensor is a terrain scanner, which a deployment cannot have.
+        # The one optional sensor is a terrain scanner, which a task file cannot have.
         return [
             narrowed(self.export, parameter)
             for parameter in found
@@ -64,6 +65,10 @@ class IsaacLabSpec(TermSpec):
     def is_undone_by_reset(self) -> bool:
         return self.export.startswith(("reset_", "push_", "apply_"))
 
+    @property
+    def reads_params_once(self) -> bool:
+        return inspect.isclass(self.target)
+
     def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
         patterns = _joint_patterns(params) if params["asset_name"] == entity.uid else []
         return DRIVES.get(self.export, "position"), match_names(patterns, entity.description.joint_names, "joint")
@@ -77,10 +82,7 @@ class IsaacLabSpec(TermSpec):
         }
         values = super().check_params(defaults | (params or {}) if isinstance(params, dict | None) else params, scope)
         if description := scope.descriptions.get(values.get("asset_name", "")):
-            match_names(_joint_patterns(values), description.joint_names, "joint")
-            for key in _PER_JOINT:
-                match_names(values[key] if isinstance(values.get(key), dict) else [], description.joint_names, "joint")
-            match_names([values["body_name"]] if "body_name" in values else [], description.body_names, "body")
+            values |= _exact_names(values, description.joint_names, description.body_names)
         return values
 
     def arguments(self, params: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +92,20 @@ class IsaacLabSpec(TermSpec):
         if dataclasses.is_dataclass(self.target):
             return _instantiated(self.target, params)
         return params | {key: getattr(mdp, name) for key, name in FUNCTION_PARAMETERS.items() if key in params}
+
+
+def _exact_names(values: dict[str, Any], joints: list[str], bodies: list[str]) -> dict[str, Any]:
+    """Each pattern replaced by the names that it matches, since Isaac Lab would match it without a time limit."""
+    exact: dict[str, Any] = {}
+    for key, value in values.items():
+        if key in _PER_JOINT and isinstance(value, dict):
+            exact[key] = by_joint(value, joints)
+        elif key.endswith("joint_names"):
+            exact[key] = [name for pattern in value for name in match_names([pattern], joints, "joint")]
+        elif key.endswith(("joint_name", "body_name")):
+            noun = key.removesuffix("_name").rpartition("_")[2]
+            exact[key] = "|".join(match_names([value], joints if noun == "joint" else bodies, noun))
+    return exact
 
 
 def _joint_patterns(params: dict[str, Any]) -> list[str]:
@@ -148,7 +164,7 @@ def _lazy_imports(stub: str) -> Iterator[tuple[str, str]]:
 
 
 def isaaclab_names(kind: str, usable: bool = True) -> list[str]:
-    """The exports that a deployment can use, or else those that it cannot."""
+    """The exports that a task file can use, or else those that it cannot."""
     names = [name for name, (own_kind, _) in _exports().items() if own_kind == kind]
     return [PREFIX + name for name in names if (unmet_need(name) is None) == usable]
 
@@ -162,6 +178,6 @@ def find_isaaclab_term(kind: str, name: str) -> IsaacLabSpec | None:
     if not own_kind:
         return None
     if need := unmet_need(export):
-        raise UserError(f"{name} needs {need}, which a deployment cannot declare.")
+        raise UserError(f"{name} needs {need}, which a task file cannot declare.")
     module = importlib.import_module("isaaclab.utils.modifiers" if kind == "filter" else "isaaclab.envs.mdp")
     return IsaacLabSpec(name, kind, getattr(module, attribute))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rltask.declaration.fields import Distinct, Index, Range
 from rltask.errors import UserError
-from rltask.mdp.functor import Functor, checked_by
+from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import Env, torch
 
 
@@ -24,7 +24,7 @@ def _joints_have_limits(params: dict[str, Any], scope: Any) -> None:
                 raise ValueError(f"joint {index} ({description.joints[index].name}) has no limits to normalise by.")
 
 
-@checked_by(_joints_have_limits)
+@known_for(check=_joints_have_limits)
 class normalize_robot_joint_data(Functor):
     """Maps the columns `joint_ids` linearly from the joint limits to `range`."""
 

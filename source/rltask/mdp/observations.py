@@ -1,4 +1,4 @@
-"""Built-in observations. Poses are in the row's frame, and quaternions are xyzw."""
+"""Built-in observations. Poses are in the environment's frame, and quaternions are xyzw."""
 
 from __future__ import annotations
 
@@ -7,80 +7,81 @@ from typing import Any
 from rltask.declaration.fields import Number
 from rltask.errors import UserError, suggest
 from rltask.mdp import geometry
-from rltask.mdp.checks import two_entities
-from rltask.mdp.functor import checked_by, gives
+from rltask.mdp.functor import known_for
+from rltask.mdp.geometry import two_entities
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, Sensed, Target, torch
 
 
-def _joint_count(params: dict[str, Any], scope: Any) -> int | None:
+def _joint_count(params: dict[str, Any], deployment: Any) -> int:
     entity = params["entity_cfg"]
-    description = scope.descriptions.get(entity.uid if entity else scope.robot)
-    return description and len((entity and entity.joint_names) or description.joints)
+    return len(
+        (entity and entity.joint_names)
+        or deployment.jointed[entity.uid if entity else deployment.robot.uid].description.joints
+    )
 
 
-@gives(_joint_count)
+@known_for(width=_joint_count)
 def get_joint_positions(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """Joint positions of the robot, or of another articulation."""
     return env.state.joint_pos(entity_cfg)
 
 
-@gives(_joint_count)
+@known_for(width=_joint_count)
 def get_joint_velocities(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """Joint velocities of the robot, or of another articulation."""
     return env.state.joint_vel(entity_cfg)
 
 
-@gives(_joint_count)
+@known_for(width=_joint_count)
 def get_joint_efforts(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """The force or torque that each joint transmits, as a sensor in it would read. It includes the arm's weight."""
     return env.state.joint_effort(entity_cfg)
 
 
-@gives(lambda params, _: 3 if params["position_only"] else 16)
+@known_for(width=lambda params, _: 3 if params["position_only"] else 16)
 def get_robot_eef_pose(env: Env, part_name: Part | None = None, position_only: bool = False) -> torch.Tensor:
     """The TCP as a 4x4 matrix, or as xyz."""
     tcp = env.state.tcp(part_name)
     return env.state.position(tcp) if position_only else env.state.transform(tcp)
 
 
-@gives(lambda params, _: 16 if params["to_matrix"] else 7)
+@known_for(width=lambda params, _: 16 if params["to_matrix"] else 7)
 def get_rigid_object_pose(env: Env, entity_cfg: Frame, to_matrix: bool = True) -> torch.Tensor:
     """A pose as a 4x4 matrix, or as xyz and a quaternion."""
     return env.state.transform(entity_cfg) if to_matrix else env.state.pose(entity_cfg)
 
 
-@gives(3)
+@known_for(width=3)
 def get_rigid_object_position(env: Env, entity_cfg: Frame) -> torch.Tensor:
     """An entity's xyz."""
     return env.state.position(entity_cfg)
 
 
-@gives(6)
+@known_for(width=6)
 def get_rigid_object_velocity(env: Env, entity_cfg: Frame) -> torch.Tensor:
     """Linear, then angular velocity: of an object's centre of mass, or of a link's origin."""
     return env.state.velocity(entity_cfg)
 
 
-@gives(1)
+@known_for(width=1)
 def get_rigid_object_mass(env: Env, entity_cfg: Dynamic) -> torch.Tensor:
     """An object's mass, for a privileged critic."""
     return env.state.mass(entity_cfg)
 
 
-@checked_by(two_entities)
-@gives(3)
+@known_for(check=two_entities, width=3)
 def get_contact_force(env: Env, entity_cfg: Sensed, other_cfg: Bodies) -> torch.Tensor:
     """The normal force that another entity puts on this one, as xyz in newtons."""
     return env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
 
 
-@gives(3)
+@known_for(width=3)
 def target_position(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor:
     """A target's xyz."""
     return env.targets[target_pose_key][:, :3]
 
 
-@gives(7)
+@known_for(width=7)
 def target_pose(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor:
     """A target's xyz and quaternion."""
     return env.targets[target_pose_key]
@@ -90,23 +91,23 @@ def _along(env: Env, vector: torch.Tensor, axes_cfg: Frame | None) -> torch.Tens
     return vector if axes_cfg is None else (vector.unsqueeze(2) * env.state.transform(axes_cfg)[:, :3, :3]).sum(1)
 
 
-@gives(3)
+@known_for(width=3)
 def vector_to_target(
     env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose", axes_cfg: Frame | None = None
 ) -> torch.Tensor:
-    """The vector from an entity to a target, in the row's axes or in those of `axes_cfg`."""
+    """The vector from an entity to a target, in the environment's axes or in those of `axes_cfg`."""
     return _along(env, geometry.offset_to_target(env, source_entity_cfg, target_pose_key), axes_cfg)
 
 
-@gives(3)
+@known_for(width=3)
 def vector_between_objects(
     env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame, axes_cfg: Frame | None = None
 ) -> torch.Tensor:
-    """The vector from one entity to another, in the row's axes or in those of `axes_cfg`."""
+    """The vector from one entity to another, in the environment's axes or in those of `axes_cfg`."""
     return _along(env, env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg), axes_cfg)
 
 
-@gives(3)
+@known_for(width=3)
 def vector_behind_object(
     env: Env,
     object_cfg: Frame,
@@ -116,7 +117,9 @@ def vector_behind_object(
     part_name: Part | None = None,
     axes_cfg: Frame | None = None,
 ) -> torch.Tensor:
-    """The vector from the TCP to the point of `reaching_behind_object`, in the row's axes or in those of `axes_cfg`."""
+    """The vector from the TCP to the point of `reaching_behind_object`, in the environment's axes or in those of
+    `axes_cfg`.
+    """
     offset = geometry.offset_to_pushing_point(env, object_cfg, target_pose_key, behind_offset, height_offset, part_name)
     return _along(env, offset, axes_cfg)
 
@@ -126,7 +129,7 @@ def last_action(env: Env) -> torch.Tensor:
     return env.action_manager.action
 
 
-@gives(1)
+@known_for(width=1)
 def episode_progress(env: Env) -> torch.Tensor:
     """The share of the time limit that has passed."""
     return torch.div(env.episode_length_buf, env.max_episode_length)
@@ -138,10 +141,9 @@ def _names_a_measurement(params: dict[str, Any], scope: Any) -> None:
         raise ValueError(f"'{name}' is neither a condition nor CONDITION.METRIC. {suggest(name, scope.conditions)}")
 
 
-@checked_by(_names_a_measurement)
-@gives(1)
+@known_for(check=_names_a_measurement, width=1)
 def outcome_value(env: Env, name: str) -> torch.Tensor:
     """A condition as 0 or 1, or one of its metrics, such as `success.task.stage`. It is 0 after a reset."""
     if (value := env.measurement(name)).dim() != 1:
-        raise UserError(f"outcome_value reads one number per row, but '{name}' has shape {tuple(value.shape)}.")
+        raise UserError(f"outcome_value reads one number per environment, but '{name}' has shape {tuple(value.shape)}.")
     return value.float()

@@ -9,7 +9,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from rltask.declaration import references, terms
-from rltask.mdp.checks import term_name
+from rltask.declaration.scope import term_name
 
 
 class _Deferred:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from isaaclab.managers import ManagerTermBaseCfg, SceneEntityCfg
     from isaaclab.utils import math as lab_math
 
-    from rltask.tasks.env import TaskEnv as Env
+    from rltask.simulation.protocol import Env
 
     Entity = Frame = Movable = Dynamic = Joints = Bodies = Sensed = SceneEntityCfg
     ActionName = str

@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from rltask.declaration.fields import Direction, NonNegative, Number, Positive
-from rltask.declaration.survey import innermost
 from rltask.mdp import geometry
-from rltask.mdp.checks import declared_condition
-from rltask.mdp.functor import Functor, checked_by
+from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import ActionName, ConditionName, Env, Frame, Joints, Part, Target, torch
 
 
@@ -96,7 +94,7 @@ def _rises(params: dict[str, Any], _scope: Any) -> None:
         raise ValueError("`high` must be above `low`.")
 
 
-@checked_by(_rises)
+@known_for(check=_rises)
 def object_height(env: Env, entity_cfg: Frame, low: Number, high: Number) -> torch.Tensor:
     """Rises from 0 to 1 as the entity's z goes from `low` to `high`."""
     return ((env.state.position(entity_cfg)[:, 2] - low) / (high - low)).clamp(0, 1)
@@ -141,7 +139,7 @@ def _has_rl_task(_params: dict[str, Any], scope: Any) -> None:
         raise ValueError("this reward is never paid, since there is no condition under `rl_task.success`.")
 
 
-@checked_by(_has_rl_task)
+@known_for(check=_has_rl_task)
 def success_reward(env: Env) -> torch.Tensor:
     """1 where the step is accepted."""
     return env.outcome.accepted.float()
@@ -152,12 +150,12 @@ def failure_penalty(env: Env) -> torch.Tensor:
     return -env.outcome.failure.float()
 
 
-def _names_a_sequence(params: dict[str, Any], scope: Any) -> None:
-    if innermost(declared_condition(scope, params["condition_name"])).get("func") != "sequence":
+def _names_a_sequence(params: dict[str, Any], deployment: Any, _terms: Any) -> None:
+    if deployment.rl_task.condition(params["condition_name"]).unwrapped()[-1].func != "sequence":
         raise ValueError(f"'{params['condition_name']}' is no `sequence`. To pay it once, use `when` and `once: true`.")
 
 
-@checked_by(_names_a_sequence)
+@known_for(check_in_task=_names_a_sequence)
 def stage_reward(env: Env, condition_name: ConditionName) -> torch.Tensor:
     """1 on each step in which the named `sequence` passes a stage: once per stage and episode."""
     return env.measurement(f"{condition_name}.advanced").float()

@@ -13,10 +13,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, PydanticUserError, TypeAdapter, create_model
 
+from rltask.declaration.deployment import Deployment
 from rltask.declaration.fields import Flag, Integer, Model, Number
 from rltask.declaration.references import EntityRef, Target
-from rltask.declaration.scope import Scope
-from rltask.declaration.terms import nested
+from rltask.declaration.scope import Scope, TermLookup
+from rltask.declaration.terms import Term, nested
 
 LEADING = {
     "condition": ("env",),
@@ -80,14 +81,23 @@ class TermSpec:
     def is_undone_by_reset(self) -> bool:
         return hasattr(self.target, "is_undone_by_reset")
 
+    @property
+    def reads_params_once(self) -> bool:
+        return hasattr(self.target, "reads_params_once")
+
     def check_mode(self, mode: str) -> None:
         if mode == "startup" and self.is_undone_by_reset:
             raise ValueError("every reset restores the declared state, which would undo this. Use `mode: reset`.")
 
-    def width(self, params: dict[str, Any], scope: Scope) -> int | None:
+    def width(self, params: dict[str, Any], deployment: Deployment) -> int | None:
         """For an observation: its number of values, where that is known without a simulator."""
         width: Any = getattr(self.target, "width", None) if self.is_builtin else None
-        return width(params, scope) if inspect.isfunction(width) else width
+        return width(params, deployment) if inspect.isfunction(width) else width
+
+    def check_in_task(self, term: Term, deployment: Deployment, terms: TermLookup) -> None:
+        """Check it against the task's other terms, once each of them is valid."""
+        if check := self.is_builtin and getattr(self.target, "check_in_task", None):
+            check(term.params, deployment, terms)
 
     def with_defaults(self, params: dict[str, Any]) -> dict[str, Any]:
         return {each.name: each.default for each in self.parameters if each.default is not REQUIRED} | params
@@ -98,19 +108,15 @@ class TermSpec:
         joints = find(robot, self.with_defaults(params)) if find and entity is robot else []
         return getattr(self.target, "drive", "position"), joints
 
-    def values(self, params: Any, scope: Scope) -> dict[str, Any]:
-        """Each parameter, checked. A built-in's defaults are filled in, so a saved task does not depend on them."""
-        return given_values(self.model.model_validate(params, context=scope), self.is_builtin)
-
     def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
-        """The parameters, checked singly and together."""
-        values = self.values(params, scope)
+        """Returns them checked. A built-in's defaults are filled in, so a saved task does not depend on them."""
+        values = given_values(self.model.model_validate(params, context=scope), self.is_builtin)
         for value in nested(values):
             if isinstance(value, str) and _NAMES_CODE.fullmatch(value):
                 raise ValueError(f"'{value}' has the form module:name, and a file may not name code. Remove the colon.")
             if isinstance(value, float) and not math.isfinite(value):
                 raise ValueError(f"a parameter is {value}. Give a finite number.")
-        if check := getattr(self.target, "check_together", None):
+        if check := self.is_builtin and getattr(self.target, "check", None):
             check(self.with_defaults(values), scope)
         return values
 

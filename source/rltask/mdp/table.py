@@ -6,7 +6,17 @@ from types import ModuleType
 from typing import Any
 
 from rltask.errors import UserError, suggest
-from rltask.mdp import actions, combinators, conditions, curriculum, events, modifiers, observations, rewards
+from rltask.mdp import (
+    actions,
+    combinators,
+    conditions,
+    curriculum,
+    events,
+    modifiers,
+    observations,
+    rewards,
+    tcp_actions,
+)
 from rltask.mdp.functor import Action
 from rltask.mdp.isaaclab_facts import PREFIX
 from rltask.mdp.isaaclab_terms import find_isaaclab_term, isaaclab_names
@@ -38,7 +48,7 @@ def _builtins(kind: str, *modules: ModuleType) -> dict[str, TermSpec]:
 
 
 BUILTINS = {
-    "action": _builtins("action", actions),
+    "action": _builtins("action", actions, tcp_actions),
     "observation": _builtins("observation", observations),
     "modifier": _builtins("modifier", modifiers),
     "filter": {},
@@ -63,8 +73,8 @@ def _fits(kind: str, target: Any) -> bool:
     if is_class and not (_is_term_class(target) and any("__call__" in vars(base) for base in target.__mro__[:-1])):
         return False
     names = list(inspect.signature(target.__call__ if is_class else target).parameters)[is_class:]
-    takes_rows = [name.lstrip("_") for name in names[1:2]] == ["env_ids"]
-    return len(names) >= len(LEADING[kind]) and ("env_ids" in LEADING[kind] or not takes_rows)
+    takes_env_ids = [name.lstrip("_") for name in names[1:2]] == ["env_ids"]
+    return len(names) >= len(LEADING[kind]) and ("env_ids" in LEADING[kind] or not takes_env_ids)
 
 
 class TermTable:

@@ -1,9 +1,10 @@
-"""What PhysX needs, beyond the scene's state, to repeat in one row what it computed among many.
+"""What PhysX needs, beyond the scene's state, to repeat in one environment what it computed among many.
 
 Contacts magnify the last bit of a number within ten steps, so both of these decide outcomes:
 
-- By default the solver packs the contacts of different rows into one vector operation, which rounds differently.
-- Positions are 32-bit numbers in the world frame, so their rounding depends on where the row stands.
+- By default the solver packs the contacts of different environments into one vector operation, which rounds
+differently.
+- Positions are 32-bit numbers in the world frame, so their rounding depends on where the environment stands.
 """
 
 from typing import Any
@@ -11,20 +12,22 @@ from typing import Any
 import numpy as np
 import torch
 
-from rltask.assembly.physics import physx_backends
+from rltask.env.physics_cfg import physx_backends
 from rltask.simulation.backend import is_on_ovphysx
+from rltask.simulation.internals import next_control_ordinal
+from rltask.simulation.protocol import Env
 
 
-def isolates_rows(cfg: Any) -> bool:
+def isolates_envs(cfg: Any) -> bool:
     """PhysX has this setting only on the CPU, and ignores it on a GPU."""
     backends = physx_backends(cfg.sim.physics)
     return cfg.sim.device == "cpu" and all(backend.enable_enhanced_determinism for backend in backends)
 
 
-class RowMover:
-    """Moves the only row of an environment. The next reset puts whatever can move in its place."""
+class EnvMover:
+    """Moves the only environment of an environment. The next reset puts whatever can move in its place."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         self._env = env
         # PhysX on a GPU ignores changes to static bodies, and a renderer would go on drawing them where they were.
         self._is_possible = (
@@ -47,9 +50,9 @@ class RowMover:
         from pxr import Usd, UsdGeom
 
         env = self._env
-        manager, row = OvPhysxManager, env.scene.env_prim_paths[0]
+        manager, env_id = OvPhysxManager, env.scene.env_prim_paths[0]
         static = env.layout.objects_of_type("static")
-        roots = [f"{row}/{getattr(env.scene.cfg, uid).prim_path.rpartition('/')[2]}" for uid in static]
+        roots = [f"{env_id}/{getattr(env.scene.cfg, uid).prim_path.rpartition('/')[2]}" for uid in static]
         prims = [prim for root in roots for prim in Usd.PrimRange(env.sim.stage.GetPrimAtPath(root))]
         prims = [prim for prim in prims if prim.IsA(UsdGeom.Xformable)]
         if not prims:
@@ -59,8 +62,7 @@ class RowMover:
         matrix_type = ovstage.DLDataType(ovstage.DLDataTypeCode.kDLFloat, 64, 16)
         values = ovstage.make_dltensor(matrices, dtype=matrix_type, shape=[len(prims)], ndim=1)
         backend: Any = manager.backend
-        stage, ordinal = backend.stage, manager._next_control_ordinal
-        manager._next_control_ordinal += 1
+        stage, ordinal = backend.stage, next_control_ordinal()
         with ovstage.PathDictionary(stage) as paths:
             path_list = paths.create_path_list_from_strings([str(prim.GetPath()) for prim in prims])
             with stage.query_from_path_list(path_list) as query:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rltask.rollout.scores import EpisodeResult
+
 SUFFIXES = (".hdf5", ".h5")
 FORMAT_VERSION = 1
 ISAAC_LAB_FORMAT_VERSION = 1
@@ -27,21 +29,7 @@ EXHAUSTED = "replay_exhausted"
 Arrays = dict[str, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Result:
-    """How an episode ended. ``success`` is None for a task that measures none."""
-
-    cause: str
-    steps: int
-    success: bool | None
-
-    def __str__(self) -> str:
-        cause = self.cause if self.cause.isprintable() else repr(self.cause)
-        is_hidden = self.success and cause not in ("success", "program.accepted")
-        return f"{cause}{' after success' if is_hidden else ''} at step {self.steps}"
-
-
-class Cut(NamedTuple):
+class DatasetSlice(NamedTuple):
     """The part of an episode's frames that one dataset holds."""
 
     path: str
@@ -50,11 +38,11 @@ class Cut(NamedTuple):
 
 
 @dataclass
-class Take:
+class EpisodeArrays:
     """An episode on its way to the file. Line 0 of ``frames`` is its start, and line k follows action k."""
 
-    result: Result
-    row: int
+    result: EpisodeResult
+    env_id: int
     origin: np.ndarray
     frames: np.ndarray
     arrays: Arrays = field(default_factory=dict)

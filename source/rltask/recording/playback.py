@@ -1,7 +1,5 @@
 """Checks an episode against an environment, and puts its start and its interval events there."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,7 +9,8 @@ from rltask.recording import format as names
 from rltask.recording.format import Arrays, under
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import DRIVE_TARGETS, SceneQuantities
-from rltask.recording.trajectory import Episode, is_pose
+from rltask.recording.trajectory import RecordedEpisode, is_pose
+from rltask.simulation.protocol import Env
 
 ROUNDING = 2e-5
 """In radians or metres."""
@@ -21,7 +20,7 @@ class Playback:
     """One episode on the environment's device. Steps count from 1, and line k of ``states`` follows step k."""
 
     def __init__(
-        self, env: Any, scene: SceneQuantities, properties: Properties, episode: Episode, path: object
+        self, env: Env, scene: SceneQuantities, properties: Properties, episode: RecordedEpisode, path: object
     ) -> None:
         self._env, self._scene, self._properties = env, scene, properties
         self._owner = f"Episode {episode.index} of {path}"
@@ -64,7 +63,8 @@ class Playback:
     def undo_rounding(self, steps: Tensor) -> None:
         """Take the recorded joint targets where the actions gave the same but for rounding.
 
-        torch rounds a product of matrices differently in one row than in many, and so does an action that solves IK.
+        torch rounds a product of matrices differently in one environment than in many, and so does an action that
+        solves IK.
         """
         present, recorded = self._scene.read(), self._before_events[steps]
         for quantity in (quantity for quantity in self._scene.all if quantity.name in DRIVE_TARGETS):
@@ -85,9 +85,9 @@ class Playback:
         for quantity in self._scene.all:
             if len(env_ids := differs[:, quantity.columns].any(dim=1).nonzero()[:, 0]):
                 self._scene.write(quantity, env_ids, wanted[env_ids])
-        for row, step in enumerate(steps.tolist()):
+        for env_id, step in enumerate(steps.tolist()):
             if step in self._event_physics:
-                self._properties.restore(steps.new_tensor([row]), self._event_physics[step])
+                self._properties.restore(steps.new_tensor([env_id]), self._event_physics[step])
         self._env.store.flush()
 
     def _read_events(self, states: np.ndarray) -> None:

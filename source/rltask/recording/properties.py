@@ -9,10 +9,11 @@ import torch
 import warp as wp
 from torch import Tensor
 
-from rltask.managers.cfgs import is_builtin
+from rltask.env.managers.cfgs import is_builtin
 from rltask.recording.format import Arrays
 from rltask.recording.quantities import movable_entities
 from rltask.simulation.backend import is_on_ovphysx
+from rltask.simulation.protocol import Env
 
 logger = logging.getLogger(__name__)
 
@@ -36,17 +37,12 @@ OF_SHAPES = {
     "rest_offset": "REST_OFFSET",
 }
 WRENCH = "wrench"
-CHANGED_BY = {
-    "randomize_rigid_object_mass": ("mass", "inertia"),
-    "randomize_friction": ("material",),
-    "randomize_joint_gains": ("joint_stiffness", "joint_damping"),
-}
 
 
 class Properties:
     """Reads and writes them by the path ``KIND/UID/NAME``."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         self._env = env
         self._is_ovphysx = is_on_ovphysx(env)
         self.known = {
@@ -62,7 +58,7 @@ class Properties:
         for term in (term for term in self._env.cfg.events.values() if term.mode in modes):
             if is_builtin(term.func) and not hasattr(term.func, "changes_properties"):
                 continue
-            if names := is_builtin(term.func) and CHANGED_BY.get(term.func.__name__):
+            if names := is_builtin(term.func) and term.func.changes_properties:
                 wanted = [(term.params["entity_cfg"].name, name) for name in names]
                 paths += [path for path, owner in self.known.items() if owner in wanted]
                 if "material" in names and not self._is_ovphysx:
@@ -72,15 +68,18 @@ class Properties:
         return list(dict.fromkeys(paths))
 
     def read(self, paths: Collection[str]) -> Arrays:
-        """Copies, with one line for each row."""
+        """Copies, with one line for each environment."""
         return {path: self._read(*self.known[path]).cpu().numpy().copy() for path in paths}
 
     def restore(self, env_ids: Tensor, values: Arrays) -> None:
-        """Give some rows the same values. Those that they already have are left alone, since a write may round."""
-        rows, present = env_ids.cpu().numpy(), self.read(values)
+        """Give some environments the same values.
+
+        Those that they already have are left alone, since a write may round.
+        """
+        envs, present = env_ids.cpu().numpy(), self.read(values)
         for path in (path for path in self.known if path in values):
-            if (present[path][rows] != values[path]).any():
-                present[path][rows] = values[path]
+            if (present[path][envs] != values[path]).any():
+                present[path][envs] = values[path]
                 self._env.store.forget()
                 self._write(*self.known[path], env_ids, present[path])
                 self._env.store.forget()
@@ -97,8 +96,8 @@ class Properties:
     def _write(self, uid: str, name: str, env_ids: Tensor, whole: np.ndarray) -> None:
         asset, values = self._env.scene[uid], torch.from_numpy(whole).to(env_ids.device)[env_ids]
         if name in OF_SHAPES:
-            array, rows = wp.from_torch(torch.from_numpy(whole)), wp.from_torch(env_ids.int().cpu())
-            asset.root_view.set_attribute(self._tensor_type(uid, name), array, indices=rows)
+            array, envs = wp.from_torch(torch.from_numpy(whole)), wp.from_torch(env_ids.int().cpu())
+            asset.root_view.set_attribute(self._tensor_type(uid, name), array, indices=envs)
         elif name == WRENCH:
             forces, torques = (part.contiguous() for part in values.split(3, dim=2))
             asset.permanent_wrench_composer.set_forces_and_torques_index(

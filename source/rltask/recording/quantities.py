@@ -1,10 +1,11 @@
-"""The scene's state as one line of numbers per row, under the names of Isaac Lab's ``scene.get_state``."""
+"""The scene's state as one line of numbers per environment, under the names of Isaac Lab's ``scene.get_state``."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
+
+from rltask.simulation.protocol import Env
 
 _IN_STORE = {
     "root_pose": "pose",
@@ -29,14 +30,14 @@ class Quantity:
         return self.columns.stop - self.columns.start
 
 
-def movable_entities(env: Any) -> dict[str, str]:
+def movable_entities(env: Env) -> dict[str, str]:
     """The path of each entity that has a state, by uid."""
     layout = env.layout
     return {uid: f"{'articulation' if uid in layout.jointed else 'rigid_object'}/{uid}" for uid in layout.movable}
 
 
 class SceneQuantities:
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         self._env = env
         self.all: list[Quantity] = []
         self.width = 0
@@ -56,7 +57,7 @@ class SceneQuantities:
         return torch.cat([self._read(quantity) for quantity in self.all], dim=1)
 
     def write(self, quantity: Quantity, env_ids: Tensor, lines: Tensor) -> None:
-        """Set one quantity of some rows, from one whole line for each."""
+        """Set one quantity of some environments, from one whole line for each."""
         values = lines[:, quantity.columns]
         if kind := DRIVE_TARGETS.get(quantity.name):
             self._env.state.set_joint_targets(kind, quantity.uid, self._read(quantity).index_copy(0, env_ids, values))

@@ -8,22 +8,18 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-import torch
 
+from rltask.env.task import DeclaredTask, open_env
 from rltask.errors import UserError
-from rltask.programs.runner import ProgramRunner
-from rltask.programs.validators import VERDICTS
-from rltask.recording.format import Result
 from rltask.recording.recorded_task import require_fixed_goals
 from rltask.recording.recorder import Recorder
 from rltask.recording.writer import check_trajectory_path
-from rltask.tasks.task import DeclaredTask
-from rltask.workflows.endings import Quota
-from rltask.workflows.evaluation import CPU_ROWS, DEFAULT_SEED, check_episode_count
-from rltask.workflows.policies import Baseline, make_policy
-from rltask.workflows.scores import DEFAULT_PATIENCE, Only, is_wanted
-from rltask.workflows.selection import Selection, select
-from rltask.workflows.simulator import evaluation_cfg, open_env
+from rltask.rollout.evaluation import CPU_ENVS
+from rltask.rollout.loop import Quota, Rollout
+from rltask.rollout.policies import make_policy
+from rltask.rollout.program import ProgramRunner
+from rltask.rollout.scores import DEFAULT_PATIENCE, DEFAULT_SEED, EpisodeResult, Only, check_episode_count, is_wanted
+from rltask.runs.selection import PolicyChoice, Selection, select
 
 DEFAULT_EPISODES = 10
 
@@ -50,31 +46,30 @@ class Recording:
 
 
 class _Chooser(Quota):
-    """Keeps a fixed number of wanted episodes from each row, so that quick episodes cannot crowd out slow ones."""
+    """Keeps a fixed number of wanted episodes from each environment, so that quick ones cannot crowd out slow ones."""
 
-    def __init__(self, recording: Recording, episodes: int, only: Only | None) -> None:
+    def __init__(self, recording: Recording, episodes: int, only: Only | None, program: ProgramRunner | None) -> None:
         super().__init__(episodes, recording.num_envs)
-        self._recording = recording
+        self._recording, self.program = recording, program
         self._only: Only | None = only
         self.misses = 0
-        self.program: ProgramRunner | None = None
 
-    def __call__(self, row: int, result: Result) -> bool:
+    def __call__(self, env_id: int, result: EpisodeResult) -> bool:
         recording = self._recording
-        if not self._left[row]:
+        if not self.left[env_id]:
             return False
         if not is_wanted(self._only, result.success):
             recording.skipped += 1
             self.misses += 1
             return False
         self.misses = 0
-        self.admit(np.array([row]))
+        self.admit(np.array([env_id]))
         recording.episodes += 1
         recording.causes[result.cause] += 1
         if result.success is not None:
             recording.successes = (recording.successes or 0) + result.success
         if self.program is not None and not result.success:
-            recording.unmet.update(self.program.unmet(row))
+            recording.unmet.update(self.program.unmet(env_id))
         return True
 
 
@@ -87,7 +82,7 @@ def record(
     num_envs: int | None = None,
     seed: int | None = None,
     device: str | None = None,
-    policy: Baseline | None = None,
+    policy: PolicyChoice = None,
     only: Only | None = None,
     patience: int = DEFAULT_PATIENCE,
     force: bool = False,
@@ -107,15 +102,13 @@ def record(
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
     check_episode_count(episodes)
     check_trajectory_path(Path(out), force)
-    rows = min(episodes, declared.num_envs or CPU_ROWS) if num_envs is None else num_envs
+    envs = min(episodes, declared.num_envs or CPU_ENVS) if num_envs is None else num_envs
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
-    name = policy or (selection.checkpoint.name if selection.checkpoint else "task_program")
-    recording = Recording(str(out), task.id, name, seed, rows)
-
-    with open_env(task, evaluation_cfg(task, device or "auto"), rows, seed) as env, torch.no_grad():
-        chooser, reported = _Chooser(recording, episodes, only), 0
-        chooser.program = ProgramRunner(env) if name == "task_program" else None
-        recorder = Recorder(env, out, force=force, keep=chooser, policy=name)
+    recording = Recording(str(out), task.id, selection.policy_name(policy), seed, envs)
+    with open_env(task, task.evaluation_cfg(device), envs, seed) as env:
+        actor, reported = make_policy(selection, policy, env), 0
+        chooser = _Chooser(recording, episodes, only, actor.program)
+        recorder = Recorder(env, out, force=force, keep=chooser, policy=actor.name)
 
         def report() -> None:
             nonlocal reported
@@ -123,9 +116,9 @@ def record(
                 on_saved(reported := recorder.saved)
 
         try:
-            step = _stepper(env, seed, selection, policy, chooser.program, recorder)
+            rollout = Rollout(env, actor, seed)
             while not chooser.is_met and chooser.misses < patience:
-                step()
+                rollout.step()
                 report()
         finally:
             recorder.close()
@@ -136,46 +129,11 @@ def record(
     return recording
 
 
-def _recordable_task(selection: Selection, policy: Baseline | None, only: str | None) -> DeclaredTask:
-    if not isinstance(task := selection.task, DeclaredTask):
-        raise UserError(f"{task.id} is written in Python, and only a declared task can be recorded and replayed.")
-    require_fixed_goals(task.deployment)
-    runs_program = task.deployment.task_program is not None and policy is None and selection.checkpoint is None
-    if not runs_program:
-        selection.require_policy(policy)
+def _recordable_task(selection: Selection, policy: PolicyChoice, only: str | None) -> DeclaredTask:
+    require_fixed_goals(task := selection.task.declared("recorded and replayed"))
+    runs_program = selection.policy_name(policy) == "task_program"
     if only not in (None, *get_args(Only)):
         raise UserError(f"'{only}' is not a kind of episode. Valid: success, failure.")
     if only and not (runs_program or task.deployment.rl_task):
         raise UserError(f"--only needs an `rl_task` or a running `task_program`, and {task.id} measures no success.")
     return task
-
-
-def _stepper(
-    env: Any,
-    seed: int,
-    selection: Selection,
-    policy: Baseline | None,
-    program: ProgramRunner | None,
-    recorder: Recorder,
-) -> Callable[[], None]:
-    """Reset, and return what takes one step."""
-    observations, _ = env.reset(seed=seed)
-    if program is not None:
-        return lambda: step_program(env, program, recorder)
-    actor = make_policy(selection, policy, env, observations)
-
-    def step() -> None:
-        nonlocal observations
-        observations, _, terminated, truncated, _ = env.step(actor(observations))
-        actor.reset(terminated | truncated)
-
-    return step
-
-
-def step_program(env: Any, program: ProgramRunner, recorder: Recorder) -> None:
-    """The environment knows nothing of a program, so rows that finish it are saved and reset from outside."""
-    env.step(program.action())
-    if (finished := program.finished).any():
-        for accepted, cause in VERDICTS.items():
-            recorder.finish(finished & (program.accepted == accepted), cause, accepted)
-        env.reset(finished)

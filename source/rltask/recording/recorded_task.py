@@ -9,13 +9,13 @@ from typing import Any
 
 from rltask.assets.builtin import GRIPPER
 from rltask.declaration.components import COMPONENT_KEYS
-from rltask.declaration.deployment import Deployment, first_difference
 from rltask.declaration.documents import Place, Table, from_python
+from rltask.declaration.fingerprint import first_difference, identity
 from rltask.declaration.loader import load_deployment
+from rltask.env import registry
+from rltask.env.task import DeclaredTask, require_user_terms
 from rltask.errors import UserError
-from rltask.tasks import registry
-from rltask.tasks.task import DeclaredTask, require_user_terms
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 FILE_KEYS = ("fpath", "urdf_path", "texture_paths")
 FIXED_GOALS = "A replay restores only the goal that an episode starts with, so this task cannot be recorded."
@@ -33,25 +33,23 @@ def recorded_task(
             f"The task of {path} uses asset files ({', '.join(files)}), and a trajectory may not open other files. "
             "Name your own copy of the task with --task FILE_OR_RUN."
         )
-    task = select(own or data["id"]).task
-    if not isinstance(task, DeclaredTask):
-        raise UserError(f"{task.id} is written in Python, so {path} cannot be a recording of it.")
+    task = select(own or data["id"]).task.declared("replayed")
     return DeclaredTask(load_deployment(_with_files_of(task, data, path), task.terms), task.terms)
 
 
-def require_fixed_goals(deployment: Deployment) -> None:
-    changing = [f"the command '{name}'" for name in deployment.env.commands]
-    for name, event in deployment.env.events.items():
-        if event.mode == "interval" and event.func == "randomize_target_pose":
+def require_fixed_goals(task: DeclaredTask) -> None:
+    changing = [f"the command '{name}'" for name in task.deployment.env.commands]
+    for name, event in task.deployment.env.events.items():
+        if event.mode == "interval" and hasattr(task.terms.find("event", event.func).target, "sets_target"):
             changing.append(f"the interval event '{name}'")
     if changing:
-        raise UserError(f"In {deployment.id}, {changing[0]} changes a goal during an episode. {FIXED_GOALS}")
+        raise UserError(f"In {task.id}, {changing[0]} changes a goal during an episode. {FIXED_GOALS}")
 
 
 def require_same_task(data: dict[str, Any], task: DeclaredTask, path: Path) -> None:
     # Loading it fills in the defaults of keys that are newer than the file.
     recorded = load_deployment(_with_files_of(task, data, path), task.terms)
-    if difference := first_difference(recorded.declaration(), task.deployment.declaration()):
+    if difference := first_difference(identity(recorded.resolved()), identity(task.portable)):
         raise UserError(f"{path} was recorded in another task than this {task.id}. First difference: {difference}.")
 
 
@@ -65,10 +63,10 @@ def _with_files_of(task: DeclaredTask, data: dict[str, Any], path: Path) -> Tabl
 
 
 def _document(data: dict[str, Any], own: Any, path: Path) -> tuple[Table, list[str]]:
-    """The deployment with each file replaced by the one of that name and place in ``own``, and the files left."""
+    """The task file with each file replaced by the one of that name and place in ``own``, and the files left."""
     if data.keys() & COMPONENT_KEYS:
-        raise UserError(f"{path} is damaged: its deployment names a component file.")
-    document, files = from_python(data, Place(f"{path} (its deployment)")), []
+        raise UserError(f"{path} is damaged: its task names a component file.")
+    document, files = from_python(data, Place(f"{path} (its task)")), []
 
     def visit(node: Any, mine: Any) -> None:
         mine = dict(enumerate(mine)) if isinstance(mine, list) else mine if isinstance(mine, dict) else {}

@@ -6,34 +6,44 @@ import os
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rltask.declaration.deployment import Deployment
+from rltask.env.endings import Endings
+from rltask.env.registry import task_of
 from rltask.errors import UserError
-from rltask.outcome.episodes import Endings
 from rltask.recording import format as names
-from rltask.recording.exactness import isolates_rows
-from rltask.recording.format import Arrays, Cut, Result, Take
+from rltask.recording.exactness import isolates_envs
+from rltask.recording.format import Arrays, DatasetSlice, EpisodeArrays
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
 from rltask.recording.recorded_task import FIXED_GOALS, require_fixed_goals
 from rltask.recording.writer import TrajectoryWriter
-from rltask.tasks.listener import Listener
-from rltask.tasks.registry import task_of
-from rltask.workflows.run_folder import PACKAGES
+from rltask.rollout.buffer import EpisodeBuffer, EpisodeFrames, to_host
+from rltask.rollout.scores import EpisodeResult
+from rltask.runs.run_folder import PACKAGES
+from rltask.simulation.protocol import Env
 
 logger = logging.getLogger(__name__)
 
-Keep = Callable[[int, Result], bool]
-"""Whether to save the episode that has ended in a row."""
-FIRST_CAPACITY = 128
+Keep = Callable[[int, EpisodeResult], bool]
+"""Whether to save the episode that has ended in an environment."""
 
 
-class Recorder(Listener):
+class _Frame(NamedTuple):
+    lines: np.ndarray
+    """The state, the targets, the action, the observation and the reward."""
+    properties: Arrays
+    """At a reset all that events may have changed, and otherwise those that interval events may have."""
+    touched: np.ndarray | None = None
+    """The mask of the environments in which an interval event ran."""
+    before_events: np.ndarray | None = None
+
+
+class Recorder(EpisodeBuffer[_Frame]):
     """Saves every episode that begins after it is made, until it is closed. It changes nothing in the environment.
 
     An episode that a ``reset`` or ``close`` cuts short is dropped, unless :meth:`finish` saves it first.
@@ -41,7 +51,7 @@ class Recorder(Listener):
 
     def __init__(
         self,
-        env: Any,
+        env: Env,
         path: str | os.PathLike[str],
         *,
         force: bool = False,
@@ -50,23 +60,20 @@ class Recorder(Listener):
     ) -> None:
         self._env = env = env.unwrapped
         self._task, self._keep, self._policy = task_of(env), keep, policy
-        require_fixed_goals(self._task.deployment)
-        if env.num_envs > 1 and not isolates_rows(env.cfg):
+        require_fixed_goals(self._task)
+        if env.num_envs > 1 and not isolates_envs(env.cfg):
             logger.warning(
-                "Several rows replay exactly only on the CPU, with `physics_config: {enhanced_determinism: true}`."
+                "Several environments replay exactly only on the CPU, "
+                "with `physics_config: {enhanced_determinism: true}`."
             )
         self._scene, self._properties = SceneQuantities(env), Properties(env)
         self._randomised = self._properties.changed_by_events(("startup", "reset", "interval"))
         self._randomised_later = self._properties.changed_by_events(("interval",))
         self._has_interval_events = any(term.mode == "interval" for term in env.cfg.events.values())
-        self._steps = np.full(env.num_envs, -1)
-        """-1 in a row whose episode is not being recorded."""
-        self._frames = np.zeros((env.num_envs, 0, 0), np.float32)
-        self._origins = np.zeros((env.num_envs, 3), np.float32)
-        self._physics: list[Arrays] = [{} for _ in range(env.num_envs)]
-        self._events: list[list[tuple[int, np.ndarray, Arrays]]] = [[] for _ in range(env.num_envs)]
+        self._touched: np.ndarray | None = None
+        self._has_begun = False
         self._writer = TrajectoryWriter(Path(path), force)
-        env.listeners.append(self)
+        super().__init__(env, self._frame)
 
     def __enter__(self) -> Self:
         return self
@@ -80,59 +87,49 @@ class Recorder(Listener):
         return self._writer.saved
 
     def close(self) -> None:
-        if self in self._env.listeners:
-            self._env.listeners.remove(self)
+        super().close()
         self._writer.close()
 
     def finish(self, env_ids: Any = None, cause: str = names.STOPPED, success: bool | None = None) -> None:
-        """Save the running episodes of some rows, by default all, as they stand. Recording resumes at their reset."""
-        rows = self._env.row_ids(env_ids).tolist()
-        self._save([(row, Result(cause, int(self._steps[row]), success), {}) for row in rows if self._steps[row] > 0])
+        """Save the running episodes of some environments, by default all, as they stand.
 
-    def after_reset(self, rows: np.ndarray) -> None:
-        if not self._frames.size:
-            self._begin_file()
-        self._steps[rows] = 0
-        self._origins[rows] = self._env.scene.env_origins.cpu().numpy()[rows]
-        self._frames[rows, 0] = self._frame(self._no_reward)[rows]
-        physics = self._properties.read(self._randomised)
-        for row in rows:
-            self._physics[row] = {f"{names.PHYSICS}/{path}": values[row].copy() for path, values in physics.items()}
-            self._events[row] = []
+        Recording resumes at their reset.
+        """
+        chosen = [self.running.get(env_id) for env_id in self._env.select_envs(env_ids).tolist()]
+        begun = [self.running.pop(episode.env_id) for episode in chosen if episode and len(episode.frames) > 1]
+        for episode in begun:
+            episode.result = EpisodeResult(cause, len(episode.frames) - 1, success)
+        self._save([(episode, {}) for episode in begun])
 
     def before_interval_events(self) -> None:
         if self._has_interval_events:
             self._before_events = self._scene.read()
 
     def after_interval_events(self, touched: np.ndarray | None) -> None:
-        if touched is not None:
-            before, physics = self._before_events.cpu().numpy(), self._properties.read(self._randomised_later)
-            for row in np.flatnonzero(touched & (self._steps >= 0)):
-                changed = {path: values[row].copy() for path, values in physics.items()}
-                self._events[row].append((self._steps[row] + 1, before[row].copy(), changed))
+        self._touched = touched
 
-    def after_outcome(self, reward: Tensor, endings: Endings) -> None:
-        rows = np.flatnonzero(self._steps >= 0)
-        if not len(rows):
-            return
-        self._steps[rows] += 1
-        if self._steps.max() == self._frames.shape[1]:
-            self._frames = np.concatenate([self._frames, np.zeros_like(self._frames)], axis=1)
-        self._frames[rows, self._steps[rows]] = self._frame(reward)[rows]
-        ended = []
-        for index in np.flatnonzero((self._steps[endings.rows] > 0) & endings.counted):
-            flags = ("physical_success", "success_at_end") if self._env.cfg.rl_task else ()
-            result = ending_result(endings, index, self._task.deployment)
-            ended.append((int(endings.rows[index]), result, {key: bool(getattr(endings, key)[index]) for key in flags}))
-        self._save(ended)
+    def after_verdicts(self, endings: Endings) -> None:
+        super().after_verdicts(endings)
+        flags = ("physical_success", "success_at_end") if self._env.cfg.rl_task else ()
+        ended = [
+            (index, env_id)
+            for index, env_id in enumerate(endings.envs.tolist())
+            if endings.counted[index] and env_id in self.ended
+        ]
+        self._save(
+            [
+                (self.ended[env_id], {key: bool(getattr(endings, key)[index]) for key in flags})
+                for index, env_id in ended
+            ]
+        )
 
     def _begin_file(self) -> None:
         """Only now, after the first reset events, are all targets known."""
         env, start, later = self._env, slice(0, 1), slice(1, None)
-        self._no_reward = torch.zeros(env.num_envs, device=env.device)
+        self._has_begun = True
         self._targets = [key for key, value in env.targets.items() if getattr(value, "shape", ()) == (env.num_envs, 7)]
-        cuts = [
-            Cut(f"{group}/{quantity.path}", lines, quantity.columns)
+        datasets = [
+            DatasetSlice(f"{group}/{quantity.path}", lines, quantity.columns)
             for group, lines in ((names.INITIAL_STATE, start), (names.STATES, later))
             for quantity in self._scene.all
         ]
@@ -143,60 +140,76 @@ class Recorder(Listener):
         ]
         width = self._scene.width
         for path, lines, columns in parts:
-            cuts.append(Cut(path, lines, slice(width, width := width + columns)))
-        cuts.append(Cut("rewards", later, width))
-        self._frames = np.zeros((env.num_envs, min(env.max_episode_length + 1, FIRST_CAPACITY), width + 1), np.float32)
+            datasets.append(DatasetSlice(path, lines, slice(width, width := width + columns)))
+        datasets.append(DatasetSlice("rewards", later, width))
         about = {"policy": self._policy, "seed": env.cfg.seed, "num_envs": env.num_envs, "device": str(env.device)}
         attributes = {
             "deployment": env.cfg.deployment,
             "user_terms": json.dumps(self._task.user_terms),
             "targets": json.dumps([key for key in self._targets if env.targets[key].isfinite().all()]),
-            "enhanced_determinism": isolates_rows(env.cfg),
+            "enhanced_determinism": isolates_envs(env.cfg),
             "recorded_with": json.dumps(about | {"versions": {package: version(package) for package in PACKAGES}}),
         }
-        self._writer.begin(self._task.id, attributes, cuts)
+        self._writer.begin(self._task.id, attributes, datasets)
 
-    def _frame(self, reward: Tensor) -> np.ndarray:
+    def _frame(self, reward: Tensor | None) -> _Frame:
         """Until the step's end, ``obs_buf`` is still what the policy saw when it chose the action."""
+        if not self._has_begun:
+            self._begin_file()
         env = self._env
+        paid = torch.zeros(env.num_envs, device=env.device) if reward is None else reward
         targets = [env.targets[key] for key in self._targets]
-        parts = [self._scene.read(), *targets, env.action_manager.action, env.obs_buf["policy"], reward.unsqueeze(1)]
-        return torch.cat(parts, dim=1).cpu().numpy()
+        lines = to_host(
+            torch.column_stack([self._scene.read(), *targets, env.action_manager.action, env.obs_buf["policy"], paid])
+        )
+        if reward is None or self._touched is None:
+            return _Frame(lines, self._properties.read(self._randomised if reward is None else ()))
+        return _Frame(lines, self._properties.read(self._randomised_later), self._touched, to_host(self._before_events))
 
-    def _save(self, ended: list[tuple[int, Result, dict[str, bool]]]) -> None:
-        takes = []
-        for row, result, flags in ended:
-            frames, self._steps[row] = self._frames[row, : self._steps[row] + 1], -1
-            self._require_unchanged_targets(frames)
-            if self._keep is None or self._keep(row, result):
-                arrays = self._physics[row] | self._event_arrays(row, frames)
-                takes.append(Take(result, row, self._origins[row], frames, arrays, flags))
-        if takes:
-            self._writer.add(takes)
+    def _save(self, ended: list[tuple[EpisodeFrames[_Frame], dict[str, bool]]]) -> None:
+        episodes = []
+        for episode, flags in ended:
+            env_id, lines = episode.env_id, np.stack([frame.lines[episode.env_id] for frame in episode.frames])
+            self._require_unchanged_targets(lines)
+            assert episode.result is not None
+            if self._keep is None or self._keep(env_id, episode.result):
+                arrays = {
+                    f"{names.PHYSICS}/{path}": values[env_id] for path, values in episode.start.properties.items()
+                }
+                arrays |= self._event_arrays(episode, lines)
+                episodes.append(
+                    EpisodeArrays(
+                        episode.result, env_id, to_host(self._env.scene.env_origins[env_id]), lines, arrays, flags
+                    )
+                )
+        if episodes:
+            self._writer.add(episodes)
 
     def _require_unchanged_targets(self, frames: np.ndarray) -> None:
-        """A user's term can move a goal without the deployment showing it."""
+        """A user's term can move a goal without the task file showing it."""
         bits = frames[:, self._scene.width : self._scene.width + 7 * len(self._targets)].view(np.int32)
         if (changed := bits != bits[0]).any():
             step, column = np.argwhere(changed)[0]
             raise UserError(f"The target '{self._targets[column // 7]}' changed on step {step}. {FIXED_GOALS}")
 
-    def _event_arrays(self, row: int, frames: np.ndarray) -> Arrays:
+    def _event_arrays(self, episode: EpisodeFrames[Any], lines: np.ndarray) -> Arrays:
         """What each quantity that events changed was before them. The states hold what it was after."""
-        if not self._events[row]:
+        env_id = episode.env_id
+        events = {
+            step: frame
+            for step, frame in enumerate(episode.frames)
+            if frame.touched is not None and frame.touched[env_id]
+        }
+        if not events:
             return {}
-        steps, before, physics = zip(*self._events[row], strict=True)
-        arrays, before = {names.EVENT_STEPS: np.array(steps)}, np.stack(before)
-        changed = (before != frames[list(steps), : self._scene.width]).any(axis=0)
+        arrays = {names.EVENT_STEPS: np.array(list(events))}
+        before = np.stack([frame.before_events[env_id] for frame in events.values()])
+        changed = (before != lines[list(events), : self._scene.width]).any(axis=0)
         for quantity in self._scene.all:
             if changed[quantity.columns].any():
                 arrays[f"{names.BEFORE_EVENTS}/{quantity.path}"] = before[:, quantity.columns]
         for path in self._randomised_later:
-            arrays[f"{names.EVENT_PHYSICS}/{path}"] = np.stack([values[path] for values in physics])
+            arrays[f"{names.EVENT_PHYSICS}/{path}"] = np.stack(
+                [frame.properties[path][env_id] for frame in events.values()]
+            )
         return arrays
-
-
-def ending_result(endings: Endings, index: Any, deployment: Deployment) -> Result:
-    """A program that the environment ends has not finished, and so is not accepted."""
-    success = bool(endings.accepted[index]) if deployment.rl_task or deployment.task_program else None
-    return Result(endings.cause_names[int(endings.cause[index])], int(endings.steps[index]), success)

@@ -7,11 +7,10 @@ from typing import Any
 
 import torch
 
-from rltask.assembly.physics import isolate_rows
+from rltask.env.physics_cfg import isolate_envs
+from rltask.env.task import DeclaredTask, open_env
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
-from rltask.tasks.task import DeclaredTask
-from rltask.workflows.simulator import evaluation_cfg, open_env
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def replay(
     on_episode: Callable[[EpisodeReport], None] | None = None,
     watch: Callable[[ReplayWrapper], Callable[[EpisodeReport], None]] | None = None,
 ) -> Replay:
-    """Replay every episode of a trajectory, or one, in a new environment of one row.
+    """Replay every episode of a trajectory, or one, in a new environment of one environment.
 
     Args:
         task: Your own copy of the recorded task. Only a task that uses asset files needs it.
@@ -79,8 +78,8 @@ def replay(
 
 
 def replay_cfg(trajectory: Trajectory, task: DeclaredTask, device: str | None) -> Any:
-    cfg = evaluation_cfg(task, device or "auto")
-    isolate_rows(cfg.sim.physics, trajectory.enhanced_determinism)
+    cfg = task.evaluation_cfg(device)
+    isolate_envs(cfg.sim.physics, trajectory.enhanced_determinism)
     return cfg
 
 

@@ -13,23 +13,24 @@ import h5py
 import numpy as np
 
 from rltask.declaration.deployment import Deployment
+from rltask.env import registry
+from rltask.env.task import DeclaredTask
 from rltask.errors import UserError
 from rltask.recording import format as names
-from rltask.recording.format import Arrays, Result, under
+from rltask.recording.format import Arrays, under
 from rltask.recording.recorded_task import recorded_task
 from rltask.recording.safe_hdf5 import Damaged, attribute, position, read_arrays, subgroup
-from rltask.tasks import registry
-from rltask.tasks.task import DeclaredTask
+from rltask.rollout.scores import EpisodeResult
 
 
 @dataclass(frozen=True)
-class Episode:
+class RecordedEpisode:
     """One recorded episode. States and physical properties are keyed ``KIND/UID/QUANTITY``."""
 
     index: int
-    result: Result
+    result: EpisodeResult
     origin: np.ndarray
-    """Where its row stood in the world."""
+    """Where its environment stood in the world."""
     actions: np.ndarray
     states: Arrays
     """T + 1 lines each: the start, then the state after each action."""
@@ -52,7 +53,7 @@ class Trajectory:
             self._check_version(file)
             self.deployment: dict[str, Any] = json.loads(attribute(file, "deployment", str))
             if not isinstance(self.deployment, dict):
-                raise Damaged("its deployment is not a mapping")
+                raise Damaged("its task is not a mapping")
             self.user_terms, self.target_keys = _names(file, "user_terms"), _names(file, "targets")
             self.enhanced_determinism = bool(attribute(file, "enhanced_determinism", int))
             matches = (re.fullmatch(r"demo_(0|[1-9][0-9]{0,9})", str(name)) for name in subgroup(file, "data"))
@@ -64,7 +65,7 @@ class Trajectory:
     def __len__(self) -> int:
         return len(self.indices)
 
-    def __iter__(self) -> Iterator[Episode]:
+    def __iter__(self) -> Iterator[RecordedEpisode]:
         return map(self.episode, self.indices)
 
     def task(self, own: str | os.PathLike[str] | None = None) -> DeclaredTask:
@@ -76,7 +77,7 @@ class Trajectory:
         registry.register(task := self.task(own))
         return task.id
 
-    def episode(self, index: int) -> Episode:
+    def episode(self, index: int) -> RecordedEpisode:
         with self._opened(f" in episode {index}") as file:
             data = subgroup(file, "data")
             if not data.id.links.exists(f"demo_{index}".encode()):
@@ -88,12 +89,12 @@ class Trajectory:
             if actions.ndim != 2 or not len(actions) or not np.isfinite(actions).all():
                 raise Damaged("'actions' is missing, or is not a table of finite numbers")
             success = bool(attribute(group, "success", int)) if "success" in group.attrs else None
-            result = Result(attribute(group, "cause", str), attribute(group, "num_samples", int), success)
+            result = EpisodeResult(attribute(group, "cause", str), attribute(group, "num_samples", int), success)
             states, targets = _states(arrays, len(actions)), under(arrays, names.GOALS)
             targets = targets if group.id.links.exists(names.GOALS.encode()) else None
-            return Episode(index, result, position(group, "origin"), actions, states, targets, arrays)
+            return RecordedEpisode(index, result, position(group, "origin"), actions, states, targets, arrays)
 
-    def goal_problem(self, episode: Episode, deployment: Deployment) -> str | None:
+    def goal_problem(self, episode: RecordedEpisode, deployment: Deployment) -> str | None:
         """Why an episode's ``task_initial_state`` cannot restore its targets."""
         if episode.targets is None:
             return "has no task_initial_state"
@@ -105,13 +106,13 @@ class Trajectory:
                 return f"has a task_initial_state/{key} that is not 7 finite numbers"
         return None
 
-    def require_goals(self, episode: Episode, deployment: Deployment) -> None:
+    def require_goals(self, episode: RecordedEpisode, deployment: Deployment) -> None:
         if deployment.rl_task is not None and (problem := self.goal_problem(episode, deployment)):
             raise UserError(f"Episode {episode.index} of {self.path} {problem}. A new random goal cannot stand in.")
 
     def _check_version(self, file: h5py.File) -> None:
         if "rltask_format_version" not in file.attrs:
-            raise UserError(f"{self.path} was not recorded by rltask: it has no deployment and no task_initial_state.")
+            raise UserError(f"{self.path} was not recorded by rltask: it has no task file and no task_initial_state.")
         known = {"rltask_format_version": names.FORMAT_VERSION, "format_version": names.ISAAC_LAB_FORMAT_VERSION}
         for name, version in known.items():
             if (found := attribute(file, name, int)) > version:

@@ -2,7 +2,6 @@
 
 import bisect
 import os
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
@@ -11,20 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rltask.env.endings import Endings
+from rltask.env.listener import Listener
+from rltask.env.registry import task_of
 from rltask.errors import UserError, suggest
-from rltask.outcome.episodes import Endings
-from rltask.programs.validators import VERDICTS, Validators
 from rltask.recording.divergence import Divergence, divergence
-from rltask.recording.exactness import RowMover
-from rltask.recording.format import EXHAUSTED, STOPPED, Result
+from rltask.recording.exactness import EnvMover
+from rltask.recording.format import EXHAUSTED, STOPPED
 from rltask.recording.playback import Playback
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
 from rltask.recording.recorded_task import require_fixed_goals, require_same_task
-from rltask.recording.recorder import ending_result
 from rltask.recording.trajectory import Trajectory
-from rltask.tasks.listener import Listener
-from rltask.tasks.registry import task_of
+from rltask.rollout.scores import EpisodeResult
+from rltask.rollout.validators import VERDICTS, Validators
+from rltask.simulation.stock_io import StockIO
 
 Mode = Literal["dynamic", "kinematic", "control"]
 
@@ -34,8 +34,8 @@ class EpisodeReport:
     """``measured`` and ``outcome_match`` are None where nothing was measured, as in kinematic and control playback."""
 
     episode: int
-    recorded: Result
-    measured: Result | None
+    recorded: EpisodeResult
+    measured: EpisodeResult | None
     outcome_match: bool | None
     replay_exhausted: bool
     divergence: Divergence
@@ -56,30 +56,28 @@ class ReplayWrapper(gym.Wrapper, Listener):
         check_mode(mode)
         self.trajectory = trajectory if isinstance(trajectory, Trajectory) else Trajectory(trajectory)
         self.mode = mode
-        self.on_unmeasured_step: Callable[[], None] = lambda: None
-        """Follows each kinematic or control step, of which the environment's listeners hear nothing."""
         base: Any = env.unwrapped
-        self._base, task = base, task_of(base)
+        self.base, task = base, task_of(base)
         self._deployment = task.deployment
         require_same_task(self.trajectory.deployment, task, self.trajectory.path)
-        require_fixed_goals(task.deployment)
+        require_fixed_goals(task)
         self._is_measured = mode == "dynamic" and task.deployment.rl_task is not None
         if self._is_measured and base.num_envs != 1:
             raise UserError(
-                f"A measured replay needs one row, and this environment has {base.num_envs}. Use num_envs=1."
+                f"A measured replay needs one environment, and this environment has {base.num_envs}. Use num_envs=1."
             )
         if any(isinstance(listener, ReplayWrapper) for listener in base.listeners):
             raise UserError("This environment is already replaying. Call detach() on that wrapper first.")
         self._scene, self._properties = SceneQuantities(base), Properties(base)
         self._validators = Validators(base, task) if task.deployment.task_program and mode == "dynamic" else None
-        self._mover = RowMover(base)
+        self._mover = EnvMover(base)
         self._own_physics = self._properties.read(self._properties.changed_by_events(("startup",)))
         self._playback: Playback | None = None
-        self._rows = base.row_ids(None)
-        self._steps = torch.zeros_like(self._rows)
-        self._stopped = torch.ones_like(self._rows, dtype=torch.bool)
+        self._envs = base.select_envs(None)
+        self._steps = torch.zeros_like(self._envs)
+        self._stopped = torch.ones_like(self._envs, dtype=torch.bool)
         self._seen: list[tuple[Tensor, Tensor]] = []
-        self._ending: Result | None = None
+        self._ending: EpisodeResult | None = None
         # First, so that a recorder sees the recorded events rather than new ones.
         base.listeners.insert(0, self)
 
@@ -93,12 +91,12 @@ class ReplayWrapper(gym.Wrapper, Listener):
     ) -> tuple[Any, dict[str, Any]]:
         """Start ``options["episode"]``. By default that is the next one, and after the last the first."""
         options = dict(options or {})
-        index, ids = options.pop("episode", None), self._base.row_ids(options.pop("env_ids", env_ids))
+        index, ids = options.pop("episode", None), self.base.select_envs(options.pop("env_ids", env_ids))
         if options:
             raise UserError(f"Unknown option {next(iter(options))!r}. Valid: episode, env_ids.")
-        if not self._is_measured and len(ids) < len(self._rows) and index is None and self._playback:
-            observations, info = self._base.reset(ids, seed=seed)
-        elif len(ids) < len(self._rows):
+        if not self._is_measured and len(ids) < len(self._envs) and index is None and self._playback:
+            observations, info = self.base.reset(ids, seed=seed)
+        elif len(ids) < len(self._envs):
             raise UserError("A measured replay, or another episode, starts with a full reset. Leave out env_ids.")
         else:
             self._playback, self._seen = self._load(index), []
@@ -128,7 +126,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
             raise UserError("Play the episode until it stops before asking for its report.")
         episode = self._playback.episode
         steps, states = map(torch.cat, zip(*self._seen, strict=True))
-        errors = divergence(self._base.layout, self._scene, steps, self._playback.states[steps], states)
+        errors = divergence(self.base.layout, self._scene, steps, self._playback.states[steps], states)
         measured, recorded = self._measured(self._playback), episode.result
         match = None
         if measured is not None and recorded.cause == STOPPED:
@@ -140,13 +138,14 @@ class ReplayWrapper(gym.Wrapper, Listener):
     def detach(self) -> None:
         """Give the environment back, with its own resets and events. Reset it before its next step."""
         self._mover.move_to(self._mover.home)
-        for row in range(len(self._rows)):
-            own = {path: values[row] for path, values in self._own_physics.items()}
-            self._properties.restore(self._rows[row : row + 1], own)
+        for env_id in range(len(self._envs)):
+            own = {path: values[env_id] for path, values in self._own_physics.items()}
+            self._properties.restore(self._envs[env_id : env_id + 1], own)
         for listener in (self, self._validators):
-            if listener in self._base.listeners:
-                self._base.listeners.remove(listener)
+            if listener in self.base.listeners:
+                self.base.listeners.remove(listener)
         self._playback = None
+        self.base.validators = None if self._validators else self.base.validators
 
     def after_reset_events(self, env_ids: Tensor) -> None:
         if self._playback is not None:
@@ -168,7 +167,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
     def after_outcome(self, reward: Tensor, endings: Endings) -> None:
         if self._playback is not None:
             self._seen.append((self._steps, self._scene.read()))
-            self._ending = ending_result(endings, 0, self._deployment) if len(endings.rows) else None
+            self._ending = EpisodeResult.of(endings, 0, self.base.has_success) if len(endings.envs) else None
 
     def _load(self, index: int | None) -> Playback:
         trajectory = self.trajectory
@@ -178,44 +177,40 @@ class ReplayWrapper(gym.Wrapper, Listener):
         episode = trajectory.episode(index)
         if self.mode == "dynamic":
             trajectory.require_goals(episode, self._deployment)
-        return Playback(self._base, self._scene, self._properties, episode, trajectory.path)
+        return Playback(self.base, self._scene, self._properties, episode, trajectory.path)
 
     def _play_unmeasured(self, playback: Playback) -> Any:
-        """Outside the environment's step, so that no condition is evaluated and no row is reset."""
-        env = self._base
+        """Outside the environment's step, so that no condition is evaluated and no environment is reset."""
+        env = self.base
         if self.mode == "control":
-            playback.drive(self._rows, self._steps)
-            # Some backends run all substeps in one call.
-            substeps = env.cfg.decimation if env._physics_handles_decimation else 1
-            for _ in range(env.cfg.decimation // substeps):
-                env.scene.write_data_to_sim()
-                env.sim.step(render=False)
-                env.scene.update(substeps * env.physics_dt)
+            playback.drive(self._envs, self._steps)
+            StockIO(env).advance(applies_actions=False)
         with env.store.caching():
             if self.mode == "control":
                 playback.apply_events(self._steps, self._scene.read())
             else:
-                playback.place(self._rows, self._steps)
+                playback.place(self._envs, self._steps)
             env.store.forget()
             env.sim.forward()
             self._seen.append((self._steps, self._scene.read()))
-            self.on_unmeasured_step()
+            for listener in env.listeners:
+                listener.after_unmeasured_step()
             observations = env.observation_manager.compute(update_history=True)
         if env.sim.is_rendering:
             env.sim.render()
         return {group: values.clone() for group, values in observations.items()}
 
-    def _measured(self, playback: Playback) -> Result | None:
+    def _measured(self, playback: Playback) -> EpisodeResult | None:
         if self.mode != "dynamic" or self._ending is not None:
             return self._ending
         steps = int(self._steps.max())
-        if self._validators is None or playback.episode.result.cause not in VERDICTS.values():
-            return Result(EXHAUSTED, steps, None)
+        if self._validators is None or playback.episode.result.cause not in VERDICTS:
+            return EpisodeResult(EXHAUSTED, steps, None)
         if self.trajectory.goal_problem(playback.episode, self._deployment):
             return None
         # The recorded steps end where the program ended, which is where its validators decide.
         accepted = bool(self._validators.accepted[self._stopped].all())
-        return Result(VERDICTS[accepted], steps, accepted)
+        return EpisodeResult(VERDICTS[accepted], steps, accepted)
 
     def _info(self, info: dict[str, Any], exhausted: Tensor) -> dict[str, Any]:
         assert self._playback is not None

@@ -13,8 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from rltask.errors import WorkerError
-from rltask.recording.format import FORMAT_VERSION, ISAAC_LAB_FORMAT_VERSION, QUATERNION_ORDER, SUFFIXES, Cut, Take
-from rltask.workflows.destination import check_destination
+from rltask.files import check_destination
+from rltask.recording.format import (
+    FORMAT_VERSION,
+    ISAAC_LAB_FORMAT_VERSION,
+    QUATERNION_ORDER,
+    SUFFIXES,
+    DatasetSlice,
+    EpisodeArrays,
+)
 
 MAX_WAITING = 32
 """Steps' worth of episodes. Beyond it the simulator waits, so memory stays bounded on a slow disk."""
@@ -53,18 +60,18 @@ class TrajectoryWriter:
         for thread in self._threads:
             thread.start()
 
-    def begin(self, task_id: str, attributes: dict[str, Any], cuts: list[Cut]) -> None:
+    def begin(self, task_id: str, attributes: dict[str, Any], datasets: list[DatasetSlice]) -> None:
         """Once, before any episode."""
         versions = {"format_version": ISAAC_LAB_FORMAT_VERSION, "rltask_format_version": FORMAT_VERSION}
         attributes = versions | {"quaternion_order": QUATERNION_ORDER} | attributes
-        self._waiting.put(pickle.dumps((self.path, attributes, json.dumps({"env_name": task_id, "type": 2}), cuts)))
+        self._waiting.put(pickle.dumps((self.path, attributes, json.dumps({"env_name": task_id, "type": 2}), datasets)))
         self._has_begun = True
 
-    def add(self, takes: list[Take]) -> None:
+    def add(self, episodes: list[EpisodeArrays]) -> None:
         if not self._threads[1].is_alive():
             self.close()
             raise WorkerError(f"Cannot write {self.path}: its recording has stopped.")
-        self._waiting.put(pickle.dumps(takes, protocol=5))
+        self._waiting.put(pickle.dumps(episodes, protocol=5))
 
     def close(self) -> None:
         """Wait until every episode is saved. Without any, no new file is left."""

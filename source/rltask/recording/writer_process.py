@@ -20,8 +20,8 @@ import h5py
 import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t  # pyright: ignore[reportAttributeAccessIssue]
 
-from rltask.recording.format import GOALS, OMITTED_IF_ZERO, Cut, Take
-from rltask.workflows.files import replacing
+from rltask.files import replacing
+from rltask.recording.format import GOALS, OMITTED_IF_ZERO, DatasetSlice, EpisodeArrays
 
 MIN_SAVE_SECONDS = 1.0
 MAX_SAVING_SHARE = 0.05
@@ -42,8 +42,8 @@ def _types(dtype: np.dtype) -> tuple[Any, Any]:
 class WorkingFile:
     """Uses h5py's low-level calls, which are four times as fast for small datasets."""
 
-    def __init__(self, path: Path, attributes: dict[str, Any], env_args: str, cuts: list[Cut]) -> None:
-        self._path, self._cuts = path, cuts
+    def __init__(self, path: Path, attributes: dict[str, Any], env_args: str, datasets: list[DatasetSlice]) -> None:
+        self._path, self._datasets = path, datasets
         self.episodes = self._steps = 0
         descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         self._bytes = os.fdopen(descriptor, "rb", buffering=0)
@@ -58,7 +58,7 @@ class WorkingFile:
         self._data = self._file.create_group("data")
         self._data.attrs["env_args"] = env_args
 
-    def add(self, take: Take) -> None:
+    def add(self, episode: EpisodeArrays) -> None:
         groups = {"": h5g.create(self._data.id, b"demo_%d" % self.episodes)}
 
         def group(path: str) -> Any:
@@ -68,15 +68,17 @@ class WorkingFile:
             return groups[path]
 
         group(GOALS)
-        for path, values in ({cut.path: take.frames[cut[1:]] for cut in self._cuts} | take.arrays).items():
+        for path, values in (
+            {dataset.path: episode.frames[dataset[1:]] for dataset in self._datasets} | episode.arrays
+        ).items():
             parent, _, name = path.rpartition("/")
-            if name not in OMITTED_IF_ZERO or path in take.arrays or values.any():
+            if name not in OMITTED_IF_ZERO or path in episode.arrays or values.any():
                 stored, held = _types(values.dtype)
                 dataset = h5d.create(group(parent), name.encode(), stored, _space(values.shape), _UNTIMED)
                 dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values), held)
-        result = take.result
-        outcome = {"num_samples": result.steps, "cause": result.cause, "success": result.success} | take.flags
-        for name, value in (outcome | {"row": take.row, "origin": take.origin}).items():
+        result = episode.result
+        outcome = {"num_samples": result.steps, "cause": result.cause, "success": result.success} | episode.flags
+        for name, value in (outcome | {"row": episode.env_id, "origin": episode.origin}).items():
             if value is not None:
                 array = np.array(value, h5py.string_dtype() if isinstance(value, str) else None)
                 stored, held = _types(array.dtype)
@@ -93,17 +95,17 @@ class WorkingFile:
 
 
 def serve(connection: Connection) -> None:
-    """Receives the file's settings, lists of takes, and None. Answers each save with the number of episodes."""
+    """Receives the file's settings, lists of episodes, and None. Answers each save with the number of episodes."""
     file, saved, due, is_open = WorkingFile(*connection.recv()), 0, 0.0, True
     while is_open:
         if connection.poll(max(0.0, due - time.monotonic()) if file.episodes > saved else None):
-            takes = None
+            episodes = None
             # If the recorder is killed, what has arrived is still saved.
             with contextlib.suppress(EOFError, OSError):
-                takes = connection.recv()
-            is_open = takes is not None
-            for take in takes or ():
-                file.add(take)
+                episodes = connection.recv()
+            is_open = episodes is not None
+            for episode in episodes or ():
+                file.add(episode)
         if file.episodes > saved and (not is_open or time.monotonic() >= due):
             start = time.monotonic()
             file.save()

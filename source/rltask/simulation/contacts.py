@@ -10,6 +10,7 @@ from isaaclab.sensors import ContactSensorCfg
 from torch import Tensor
 
 from rltask.declaration.scene import Scene
+from rltask.simulation import internals
 
 ANY_BODY = ""
 """Stands for the one body of a rigid object."""
@@ -44,7 +45,7 @@ def sensor_cfg(physics: str, prim_path: str, partner_paths: list[str]) -> Contac
 def partner_forces(sensor: Any) -> Tensor:
     """``(num_envs, 1, partners, 3)``: each partner's normal force on the sensor's body."""
     # ovphysx's sensor fills this on every update. Its `data` would read four buffers again and run a kernel.
-    if (fetched := getattr(sensor, "_normal_force_matrix_flat_buf", None)) is not None:
+    if (fetched := internals.fetched_contact_forces(sensor)) is not None:
         if sensor not in _fetched_views:
             _fetched_views[sensor] = wp.to_torch(fetched).unsqueeze(1)
         return _fetched_views[sensor]
@@ -58,7 +59,7 @@ def partner_forces(sensor: Any) -> Tensor:
 
 def _owners(sensor: Any, patterns: list[str]) -> Tensor:
     """``(partners, shapes)``: 1 where one of Newton's columns is a shape of that partner."""
-    labels, shapes = sensor._get_model_labels("shape"), sensor.contact_view.counterpart_indices[0]
+    labels, shapes = internals.newton_shape_labels(sensor), sensor.contact_view.counterpart_indices[0]
     owners = torch.zeros(len(patterns), len(shapes))
     for column, shape in enumerate(shapes):
         # Links are nested, so the longest path is the shape's own body.

@@ -4,11 +4,12 @@ from typing import Any
 
 import torch
 import warp as wp
-from isaaclab.physics import PhysicsManager
 from isaaclab_ov import tensor_types as types
 from isaaclab_ov.physics.ovphysx_manager import OvPhysxManager
 from torch import Tensor
 
+from rltask.simulation import internals
+from rltask.simulation.protocol import Env
 from rltask.simulation.stock_io import StockIO
 
 RIGID = {"pose": types.RIGID_BODY_POSE, "velocity": types.RIGID_BODY_VELOCITY}
@@ -40,9 +41,9 @@ class _Channel:
         self._binding.read(self._array)
         return self._buffer if self._order is None else self._buffer[:, self._order]
 
-    def write(self, values: Tensor, rows: Any = None) -> None:
+    def write(self, values: Tensor, envs: Any = None) -> None:
         self._buffer.copy_(values) if self._order is None else self._buffer.index_copy_(1, self._order, values)
-        self._binding.write(self._array, indices=rows)
+        self._binding.write(self._array, indices=envs)
 
 
 def _joint_order(asset: Any) -> Tensor | None:
@@ -52,7 +53,7 @@ def _joint_order(asset: Any) -> Tensor | None:
 class EffortSensor:
     """Reads the force or torque that PhysX's solver passed along each joint's axis. Isaac Lab has no call for it."""
 
-    def __init__(self, env: Any, asset: Any) -> None:
+    def __init__(self, env: Env, asset: Any) -> None:
         self._env, self._channel = env, _Channel(asset, types.DOF_PROJECTED_JOINT_FORCE, _joint_order(asset))
 
     def read(self) -> Tensor:
@@ -63,13 +64,13 @@ class EffortSensor:
 class DirectIO(StockIO):
     """Gives the same trajectories as :class:`StockIO`.
 
-    With ``serves_other_terms``, Isaac Lab's own buffers (accelerations, applied torques, wrenches) are kept exactly as
+    With ``serves_custom_terms``, Isaac Lab's own buffers (accelerations, applied torques, wrenches) are kept exactly as
     its loop would leave them, for terms that are not built in. Otherwise they refresh only if someone reads them.
     """
 
-    def __init__(self, env: Any, serves_other_terms: bool) -> None:
+    def __init__(self, env: Env, serves_custom_terms: bool) -> None:
         super().__init__(env)
-        self._serves_other_terms = serves_other_terms
+        self._serves_custom_terms = serves_custom_terms
         self._physx = OvPhysxManager.get_physx_instance()
         self._assets = {**env.scene.articulations, **env.scene.rigid_objects}
         self._channels: dict[tuple[str, str], _Channel] = {}
@@ -83,11 +84,11 @@ class DirectIO(StockIO):
         return self._channel(uid, quantity).read()
 
     def write(self, changes: dict[tuple[str, str], Tensor], env_ids: Tensor) -> None:
-        if self._serves_other_terms:
+        if self._serves_custom_terms:
             return super().write(changes, env_ids)
-        rows = wp.from_torch(env_ids.int())
+        envs = wp.from_torch(env_ids.int())
         for key, values in changes.items():
-            self._channel(*key).write(values, rows)
+            self._channel(*key).write(values, envs)
         OvPhysxManager.kinematics_dirty = True
         OvPhysxManager.get_scene_data_backend().transforms_timestamp += 1
         return self._move_clocks(STALE)
@@ -96,15 +97,15 @@ class DirectIO(StockIO):
         self._changed_targets.add((uid, kind))
 
     def reset_buffers(self, env_ids: Tensor) -> None:
-        if self._serves_other_terms or self._has_wrenches():
+        if self._serves_custom_terms or self._has_wrenches():
             super().reset_buffers(env_ids)
 
-    def advance(self) -> None:
+    def advance(self, applies_actions: bool = True) -> None:
         env = self._env
         if self._has_wrenches():
-            return super().advance()
-        env._sim_step_counter += env.cfg.decimation
-        return self._advance_for_other_terms() if self._serves_other_terms else self._advance_directly()
+            return super().advance(applies_actions)
+        internals.count_substeps(env, env.cfg.decimation)
+        return self._advance_for_custom_terms() if self._serves_custom_terms else self._advance_directly()
 
     def _advance_directly(self) -> None:
         env = self._env
@@ -118,7 +119,7 @@ class DirectIO(StockIO):
             sensor.update(env.step_dt)
         self._move_clocks(env.step_dt)
 
-    def _advance_for_other_terms(self) -> None:
+    def _advance_for_custom_terms(self) -> None:
         """Isaac Lab's accelerations and applied efforts come from the last two substeps, so those run its way."""
         env = self._env
         if (early := env.cfg.decimation - 2) > 0:
@@ -133,8 +134,7 @@ class DirectIO(StockIO):
     def _run_unwatched(self, substeps: int) -> None:
         if substeps:
             self._physx.step_n_sync(substeps, self._env.physics_dt)
-            self._env.sim._physics_step_count += substeps
-            PhysicsManager._sim_time += substeps * self._env.physics_dt
+            internals.count_unwatched_substeps(self._env, substeps)
 
     def _has_wrenches(self) -> bool:
         """An external wrench has to be applied again on every substep."""
@@ -145,7 +145,7 @@ class DirectIO(StockIO):
 
     def _move_clocks(self, seconds: float) -> None:
         for asset in self._assets.values():
-            asset.data._sim_timestamp += seconds
+            internals.move_clock(asset, seconds)
 
     def _channel(self, uid: str, quantity: str) -> _Channel:
         if (uid, quantity) not in self._channels:

@@ -3,9 +3,8 @@
 from typing import Literal
 
 import torch
-from isaaclab.controllers import DifferentialIKController, DifferentialIKControllerCfg
 from isaaclab.managers import SceneEntityCfg
-from isaaclab.utils.math import matrix_from_quat
+from isaaclab.utils.math import compute_pose_error, matrix_from_quat
 from torch import Tensor
 
 from rltask.simulation.state import SceneState
@@ -26,13 +25,8 @@ def _least_squares(jacobian: Tensor, wanted: Tensor, damping: float) -> Tensor:
     return jacobian.mT @ torch.linalg.solve_ex(system, wanted).result
 
 
-class _Controller(DifferentialIKController):
-    def _compute_delta_joint_pos(self, delta_pose: Tensor, jacobian: Tensor) -> Tensor:
-        return _least_squares(jacobian, delta_pose.unsqueeze(2), (self.cfg.ik_params or {})["lambda_val"]).squeeze(2)
-
-
 class TcpSolver:
-    """Finds joint targets that bring a frame to a pose in the row's frame."""
+    """Finds joint targets that bring a frame to a pose in the environment's frame."""
 
     def __init__(
         self,
@@ -43,10 +37,7 @@ class TcpSolver:
         held: Held = "orientation",
     ) -> None:
         self._state, self._frame, self._joints, self._damping, self._held = state, frame, joints, damping, held
-        pose = state.pose(frame)
-        cfg = DifferentialIKControllerCfg(command_type="pose", ik_method="dls", ik_params={"lambda_val": damping})
-        self._controller = _Controller(cfg, len(pose), str(pose.device))
-        self.start_rotation = pose[:, 3:].clone()
+        self.start_rotation = state.pose(frame)[:, 3:].clone()
         """The frame's orientation at ``init_qpos``, where the robot stands while terms are built."""
 
     def solve(self, position: Tensor, quaternion: Tensor) -> Tensor:
@@ -54,8 +45,8 @@ class TcpSolver:
         pose, qpos = state.pose(self._frame), state.joint_pos(self._joints)
         jacobian = state.jacobian(self._frame, self._joints)
         if self._held == "orientation":
-            self._controller.ee_pos_des, self._controller.ee_quat_des = position, quaternion
-            return self._controller.compute(pose[:, :3], pose[:, 3:], jacobian, qpos)
+            error = torch.cat(compute_pose_error(pose[:, :3], pose[:, 3:], position, quaternion), dim=1)
+            return qpos + _least_squares(jacobian, error.unsqueeze(2), self._damping).squeeze(2)
         offset, (lower, upper) = (position - pose[:, :3]).unsqueeze(2), state.joint_limits(self._joints)
         first = qpos + self._position_first(jacobian, offset, quaternion)
         # A short arm has no joint to spare, so the others make up for one that its limit stops.

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from rltask.declaration.scene import Scene
 from rltask.simulation.backend import effort_sensors
+from rltask.simulation.protocol import Env
 from rltask.simulation.store import StateStore
 
 Joints = SceneEntityCfg | str | None
@@ -31,7 +32,7 @@ class _Drives:
 class JointState:
     """Joints are in the model's order, from base to tip. Each value has the shape ``(num_envs, joints)``."""
 
-    def __init__(self, env: Any, layout: Scene, store: StateStore) -> None:
+    def __init__(self, env: Env, layout: Scene, store: StateStore) -> None:
         self._env, self._scene, self._layout, self._store = env, env.scene, layout, store
         self._robot = layout.robot.uid
         self._drives = {uid: _Drives(env.scene[uid]) for uid in layout.jointed}
@@ -94,13 +95,16 @@ class JointState:
         return _columns(self._drives[uid].targets[kind], ids).clone()
 
     def set_joint_targets(self, kind: str, joints: Joints, values: Tensor) -> None:
-        """Set the ``position``, ``velocity`` or ``effort`` targets of all rows. They hold until set again or reset."""
+        """Set the ``position``, ``velocity`` or ``effort`` targets of all environments.
+
+        They hold until set again or reset.
+        """
         uid, ids = self._select(joints)
         self._drives[uid].targets[kind][:, ids] = values
         self._store.io.targets_changed(uid, kind)
 
     def place_joints(self, joints: Joints, env_ids: Tensor, position: Tensor, velocity: Tensor | None = None) -> None:
-        """Set joints of some rows, by default at rest, and aim their drives there. Mimic joints follow."""
+        """Set joints of some environments, by default at rest, and aim their drives there. Mimic joints follow."""
         uid, ids = self._select(joints)
         velocity, target = torch.zeros_like(position) if velocity is None else velocity, position
         if ids is not ALL or self._mimics[uid]:

@@ -1,4 +1,4 @@
-"""Defaults that suit the machine: device, rows, threads and workers."""
+"""Defaults that suit the machine: device, environments, threads and workers."""
 
 import os
 from pathlib import Path
@@ -7,11 +7,11 @@ import psutil
 
 from rltask.errors import UserError
 
-CPU_ROWS = 512
-GPU_ROWS = 4096
-ROWS_PER_THREAD = 32
-"""With fewer rows, handing work to a thread costs more than it saves."""
-ROWS_PER_WORKER = 64
+CPU_ENVS = 512
+GPU_ENVS = 4096
+ENVS_PER_THREAD = 32
+"""With fewer environments, handing work to a thread costs more than it saves."""
+ENVS_PER_WORKER = 64
 MAX_CPU_WORKERS = 8
 WORKER_BYTES = 2 * 2**30
 
@@ -35,8 +35,8 @@ def resolve_device(device: str | None) -> str:
     return f"cuda:{int(index or 0)}"
 
 
-def default_rows(device: str) -> int:
-    return CPU_ROWS if device == "cpu" else GPU_ROWS
+def default_num_envs(device: str) -> int:
+    return CPU_ENVS if device == "cpu" else GPU_ENVS
 
 
 def machine_cores() -> int:
@@ -52,13 +52,13 @@ def own_cores() -> int:
     return max(1, machine_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 
-def default_physx_threads(rows: int) -> int:
+def default_physx_threads(envs: int) -> int:
     """0 runs PhysX on the calling thread."""
-    threads = min(own_cores(), rows // ROWS_PER_THREAD, 16)
+    threads = min(own_cores(), envs // ENVS_PER_THREAD, 16)
     return threads if threads > 1 else 0
 
 
-def default_workers(device: str, rows: int | None) -> int:
+def default_workers(device: str, envs: int | None) -> int:
     """One per GPU, or on a CPU one per core, since PhysX gains more from processes than from threads."""
     if device == "cpu":
         most = min(machine_cores(), MAX_CPU_WORKERS, psutil.virtual_memory().total // WORKER_BYTES)
@@ -66,8 +66,8 @@ def default_workers(device: str, rows: int | None) -> int:
         import torch
 
         most = torch.cuda.device_count()
-    if rows is None and device != "cpu":
+    if envs is None and device != "cpu":
         return most
-    rows = rows or CPU_ROWS
-    most = min(most, rows // ROWS_PER_WORKER)
-    return next((workers for workers in range(most, 1, -1) if rows % workers == 0), 1)
+    envs = envs or CPU_ENVS
+    most = min(most, envs // ENVS_PER_WORKER)
+    return next((workers for workers in range(most, 1, -1) if envs % workers == 0), 1)

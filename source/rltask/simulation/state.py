@@ -1,8 +1,7 @@
-"""``env.state``: what terms read and write, in each row's own frame."""
+"""``env.state``: what terms read and write, in each environment's own frame."""
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from isaaclab.managers import SceneEntityCfg
@@ -17,18 +16,19 @@ from rltask.simulation.entity import EntityCfg, entity_key
 from rltask.simulation.frames import FixedFrame
 from rltask.simulation.joints import JointState
 from rltask.simulation.motion import Motion
+from rltask.simulation.protocol import Env
 from rltask.simulation.store import StateStore
 
 Entity = SceneEntityCfg | str
 
 
 class SceneState(JointState):
-    """Positions are from the row's origin and quaternions are xyzw. Treat what it returns as read-only.
+    """Positions are from the environment's origin and quaternions are xyzw. Treat what it returns as read-only.
 
     An entity is a ``SceneEntityCfg`` or a uid. Within a step, each quantity is read from the simulator once.
     """
 
-    def __init__(self, env: Any, layout: Scene, store: StateStore) -> None:
+    def __init__(self, env: Env, layout: Scene, store: StateStore) -> None:
         super().__init__(env, layout, store)
         self._own_frame = FixedFrame(transform().tolist(), env.device)
         self._frame = functools.cache(self._find_frame)
@@ -117,7 +117,7 @@ class SceneState(JointState):
         self._store.write(uid, "velocity", env_ids, velocity)
 
     def restore(self, env_ids: Tensor) -> None:
-        """Put these rows as the file declares them, at rest."""
+        """Put these environments as the file declares them, at rest."""
         for uid in self._movable:
             self.place(uid, env_ids, self.declared_pose(uid)[env_ids])
         for uid in self._layout.jointed:

@@ -1,8 +1,9 @@
 """Reads, writes and steps the scene through Isaac Lab's public API. This works on every backend."""
 
-from typing import Any
-
 from torch import Tensor
+
+from rltask.simulation import internals
+from rltask.simulation.protocol import Env
 
 # Each quantity's name in an asset's data, its writer, and that writer's keyword.
 QUANTITIES = {
@@ -20,7 +21,7 @@ QUANTITIES = {
 class StockIO:
     """All values are in the world frame."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         self._env = env
 
     def read(self, uid: str, quantity: str) -> Tensor:
@@ -28,7 +29,7 @@ class StockIO:
         return getattr(self._env.scene[uid].data, QUANTITIES[quantity][0]).torch
 
     def write(self, changes: dict[tuple[str, str], Tensor], env_ids: Tensor) -> None:
-        """Write some rows of whole tensors, which are keyed by uid and quantity."""
+        """Write some environments of whole tensors, which are keyed by uid and quantity."""
         for (uid, quantity), values in changes.items():
             _, writer, keyword = QUANTITIES[quantity]
             getattr(self._env.scene[uid], writer)(**{keyword: values[env_ids]}, env_ids=env_ids)
@@ -39,17 +40,17 @@ class StockIO:
     def reset_buffers(self, env_ids: Tensor) -> None:
         self._env.scene.reset(env_ids)
 
-    def advance(self) -> None:
+    def advance(self, applies_actions: bool = True) -> None:
         """Run one control step of physics, as ``ManagerBasedRLEnv.step`` does."""
         env = self._env
-        is_rendering = env.sim.is_rendering
-        steps_per_call = env.cfg.decimation if env._physics_handles_decimation else 1
+        is_rendering, steps_per_call = env.sim.is_rendering, internals.substeps_per_call(env)
         for _ in range(env.cfg.decimation // steps_per_call):
-            env._sim_step_counter += steps_per_call
-            env.action_manager.apply_action()
+            count = internals.count_substeps(env, steps_per_call)
+            if applies_actions:
+                env.action_manager.apply_action()
             env.scene.write_data_to_sim()
             env.sim.step(render=False)
             env.recorder_manager.record_post_physics_decimation_step()
-            if is_rendering and env._sim_step_counter % env.cfg.sim.render_interval == 0:
+            if is_rendering and count % env.cfg.sim.render_interval == 0:
                 env.sim.render(skip_app_pumping=not env.render_enabled)
             env.scene.update(dt=env.physics_dt * steps_per_call)

@@ -11,7 +11,7 @@ from rltask.simulation.stock_io import StockIO
 
 
 class StateStore:
-    """Raw state in each row's own frame. No tensor that it hands out is ever changed afterwards."""
+    """Raw state in each environment's own frame. No tensor that it hands out is ever changed afterwards."""
 
     def __init__(self, io: StockIO, origins: Tensor) -> None:
         self.io = io
@@ -19,11 +19,11 @@ class StateStore:
         self._raw: dict[tuple[str, str], Tensor] = {}
         self._derived: dict[Hashable, Any] = {}
         self._pending: set[tuple[str, str]] = set()
-        self._pending_rows: Tensor | None = None
+        self._pending_envs: Tensor | None = None
         self.move_origins(origins)
 
     def move_origins(self, origins: Tensor) -> None:
-        """Where each row's frame stands in the world. Nothing in the scene moves with it."""
+        """Where each environment's frame stands in the world. Nothing in the scene moves with it."""
         self.forget()
         self._origins = torch.nn.functional.pad(origins.float(), (0, 4))
 
@@ -70,23 +70,23 @@ class StateStore:
         return self.remember((uid, body), lambda: self.read(uid, "link_pose")[:, body] - self._origins)
 
     def write(self, uid: str, quantity: str, env_ids: Tensor, values: Tensor) -> None:
-        if env_ids is not self._pending_rows:
+        if env_ids is not self._pending_envs:
             self.flush()
         self._raw[uid, quantity] = self.read(uid, quantity).index_copy(0, env_ids, values)
         self._pending.add((uid, quantity))
-        self._pending_rows = env_ids
+        self._pending_envs = env_ids
         self._derived.clear()
         if not self._is_caching:
             self.forget()
 
     def flush(self) -> None:
-        if self._pending and self._pending_rows is not None:
+        if self._pending and self._pending_envs is not None:
             changes = {
                 key: self._raw[key] + self._origins if key[1] == "pose" else self._raw[key]
                 for key in sorted(self._pending)
             }
             self._pending.clear()
-            self.io.write(changes, self._pending_rows)
+            self.io.write(changes, self._pending_envs)
 
     def _read_links(self, uid: str, quantity: str) -> Tensor:
         """In the world frame, and valid only until the state changes."""

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
+from rltask.simulation.internals import import_ovphysx
+
 PR_SET_TIMERSLACK, PR_GET_TIMERSLACK = 29, 30
 POLL_NANOSECONDS = 3_000_000
 
@@ -23,8 +25,6 @@ def allow_running_without_cuda() -> None:
 @contextlib.contextmanager
 def physx_threads(count: int) -> Iterator[None]:
     """Set the worker threads of an ovphysx runtime that starts in this block. Isaac Lab always asks for 8."""
-    from isaaclab_ov._runtime import import_ovphysx
-
     ovphysx = import_ovphysx()
     stock = ovphysx.PhysXConfig
     with mock.patch.object(ovphysx, "PhysXConfig", lambda **settings: stock(**settings | {"num_threads": count})):

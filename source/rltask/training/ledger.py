@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rltask.outcome.episodes import Endings
+from rltask.env.endings import Endings
 
 SUMS = 4
 """Episodes, successes, return and steps. One count for each cause follows them."""
@@ -30,8 +30,8 @@ class Tally:
 class EpisodeLedger:
     """Holds an episode back until all that began with it have ended.
 
-    Among the episodes that merely end in an update, the quick ones are too many whenever the rows are not evenly
-    spread, and just after a start they are the only ones.
+    Among the episodes that merely end in an update, the quick ones are too many whenever the environments are not
+    evenly spread, and just after a start they are the only ones.
     """
 
     def __init__(self, num_envs: int, max_episode_steps: int) -> None:
@@ -49,12 +49,12 @@ class EpisodeLedger:
         for reward, ended in zip(rewards, endings, strict=True):
             self._now += 1
             self._returns += reward
-            rows, counted = ended.rows, ended.counted
-            lines = [counted, ended.accepted, self._returns[rows], ended.steps, np.eye(causes)[ended.cause]]
+            envs, counted = ended.envs, ended.counted
+            lines = [counted, ended.accepted, self._returns[envs], ended.steps, np.eye(causes)[ended.cause]]
             # A task in Python may let an episode outlive its limit.
-            places = (self._began[rows] - self._settled).clip(min=0)
+            places = (self._began[envs] - self._settled).clip(min=0)
             np.add.at(held, places[counted], np.column_stack(lines)[counted])
-            self._returns[rows], self._began[rows] = 0, self._now
+            self._returns[envs], self._began[envs] = 0, self._now
         # All have ended that began a whole time limit ago, or in an update before that of the oldest running one.
         horizon = max(self._now - self._limit + 1, self._began.min() // steps * steps)
         count = horizon - self._settled

@@ -14,9 +14,9 @@ from rsl_rl.utils.logger import Logger
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # pyright: ignore[reportAttributeAccessIssue]
 from torch import Tensor
 
-from rltask.outcome.episodes import Endings
+from rltask.env.endings import Endings
+from rltask.simulation.protocol import Env
 from rltask.training.ledger import EpisodeLedger, Tally
-from rltask.workflows.endings import EndingReader
 
 RATE_WINDOW = 500
 """The rate on display covers at least this many of the latest episodes."""
@@ -32,16 +32,16 @@ class EpisodeLogger(Logger):
     """Of this worker. Each update ends by setting ``stop_agreed`` on all workers if any has it."""
     stop_agreed = False
 
-    def __init__(self, env: Any, log_dir: str, settings: dict[str, Any], workers: int, rank: int) -> None:
+    def __init__(self, env: Env, log_dir: str, settings: dict[str, Any], workers: int, rank: int) -> None:
         super().__init__(log_dir, settings, env.cfg, env.num_envs, workers > 1, workers, rank, settings["device"])
-        self._reader, self._ledger = EndingReader(env), EpisodeLedger(env.num_envs, env.max_episode_length)
+        self._env, self._ledger = env, EpisodeLedger(env.num_envs, env.max_episode_length)
         self._rewards: list[Tensor] = []
         self._endings: list[Endings] = []
         self._recent: deque[Tally] = deque()
 
     @property
     def recent_success_rate(self) -> float | None:
-        if not (self._recent and self._reader.has_success):
+        if not (self._recent and self._env.has_success):
             return None
         return sum(tally.successes for tally in self._recent) / sum(tally.episodes for tally in self._recent)
 
@@ -69,10 +69,11 @@ class EpisodeLogger(Logger):
             self.writer.file_writer.add_event(start, step=self.first_update)
 
     def process_env_step(self, rewards: Tensor, dones: Tensor, extras: dict, intrinsic_rewards: Any = None) -> None:
-        self._endings.append(self._reader.read(dones.bool(), extras.get("time_outs", dones < 0), extras))
+        assert self._env.endings is not None
+        self._endings.append(self._env.endings)
         self._rewards.append(rewards.clone())
         if self.writer is not None:
-            own = ("Endings/", "Metrics/success_rate") if self._reader.has_success else ("Endings/",)
+            own = ("Endings/", "Metrics/success_rate") if self._env.has_success else ("Endings/",)
             self.ep_extras.append(
                 {key: value for key, value in extras.get("log", {}).items() if not key.startswith(own)}
             )
@@ -82,7 +83,7 @@ class EpisodeLogger(Logger):
         if tally.episodes:
             sums = {f"Endings/{name}": count for name, count in tally.causes.items()}
             sums |= {"Train/mean_reward": tally.total_return, "Train/mean_episode_length": tally.total_steps}
-            sums |= {"Metrics/success_rate": tally.successes} if self._reader.has_success else {}
+            sums |= {"Metrics/success_rate": tally.successes} if self._env.has_success else {}
             self.ep_extras.append({name: total / tally.episodes for name, total in sums.items()})
             self._recent.append(tally)
             while sum(recent.episodes for recent in self._recent) - self._recent[0].episodes >= RATE_WINDOW:

@@ -1,4 +1,4 @@
-"""Where a training runs: its device, and how many workers share how many rows."""
+"""Where a training runs: its device, and how many workers share how many environments."""
 
 import os
 from typing import NamedTuple
@@ -6,14 +6,14 @@ from typing import NamedTuple
 import torch
 
 from rltask.errors import UserError
+from rltask.runs.run_folder import RunInfo
 from rltask.simulation import machine
-from rltask.workflows.run_folder import RunInfo
 
 
 class Placement(NamedTuple):
     device: str
     """The first worker's."""
-    rows: int
+    envs: int
     """Over all workers."""
     workers: int
 
@@ -26,7 +26,7 @@ def is_first_worker() -> bool:
     return not is_under_torchrun() or os.environ["RANK"] == "0"
 
 
-def place(named_device: str | None, rows: int | None, workers: int | None) -> Placement:
+def place(named_device: str | None, envs: int | None, workers: int | None) -> Placement:
     """What is None gets the default that fits the machine."""
     device = machine.resolve_device(named_device)
     if is_under_torchrun():
@@ -34,7 +34,7 @@ def place(named_device: str | None, rows: int | None, workers: int | None) -> Pl
             raise UserError(f"torchrun started {world} workers, not {workers}. Leave out --workers.")
         workers = world
     elif workers is None:
-        workers = 1 if str(named_device).startswith("cuda:") else machine.default_workers(device, rows)
+        workers = 1 if str(named_device).startswith("cuda:") else machine.default_workers(device, envs)
     elif device != "cpu" and workers > 1:
         machine.resolve_device(f"cuda:{workers - 1}")
     if workers > 1 and device not in ("cpu", "cuda:0"):
@@ -42,12 +42,14 @@ def place(named_device: str | None, rows: int | None, workers: int | None) -> Pl
             f"{workers} workers take one GPU each, from cuda:0 on, so they cannot use {device} alone. "
             "Choose their GPUs with CUDA_VISIBLE_DEVICES."
         )
-    if rows is None:
-        # A GPU is filled by its own rows, while CPU workers share one batch.
-        rows = machine.GPU_ROWS * workers if device != "cpu" else max(1, machine.CPU_ROWS // workers) * workers
-    if rows % workers:
-        raise UserError(f"{rows} rows cannot be shared equally by {workers} workers. Change --num_envs or --workers.")
-    return Placement(device, rows, workers)
+    if envs is None:
+        # A GPU is filled by its own environments, while CPU workers share one batch.
+        envs = machine.GPU_ENVS * workers if device != "cpu" else max(1, machine.CPU_ENVS // workers) * workers
+    if envs % workers:
+        raise UserError(
+            f"{envs} environments cannot be shared equally by {workers} workers. Change --num_envs or --workers."
+        )
+    return Placement(device, envs, workers)
 
 
 def place_again(info: RunInfo, named_device: str | None, workers: int | None) -> Placement:

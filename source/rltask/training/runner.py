@@ -11,11 +11,12 @@ from isaaclab_rl.rsl_rl.vecenv_wrapper import RslRlVecEnvWrapper
 from rsl_rl.runners import OnPolicyRunner
 
 from rltask.errors import UserError, suggest
+from rltask.quiet import quiet
+from rltask.runs.run_folder import fitting_checkpoint, save_checkpoint
+from rltask.simulation.internals import term_cfgs
 from rltask.training.ledger import Tally
 from rltask.training.logger import EpisodeLogger
 from rltask.training.tuning import tune_algorithm
-from rltask.workflows.run_folder import fitting_checkpoint, save_checkpoint
-from rltask.workflows.simulator import quiet
 
 
 class Runner(OnPolicyRunner):
@@ -32,7 +33,7 @@ class Runner(OnPolicyRunner):
         self._first_update: int = checkpoint["iter"] + 1 if checkpoint else 0
         self.updates_done = self._first_update
         # The curriculum follows from these, so they come before the first reset.
-        env.common_step_counter = infos.get("control_steps", 0)
+        env.unwrapped.common_step_counter = infos.get("control_steps", 0)
         for name, state in infos.get("curriculum", {}).items():
             term = self._stateful_curricula()[name]
             term.set_state(state[torch.arange(env.num_envs) % len(state)].to(env.device))
@@ -89,9 +90,9 @@ class Runner(OnPolicyRunner):
             self.alg.gamma = change["gamma"]
 
     def _stateful_curricula(self) -> dict[str, Any]:
-        """Curriculum terms that keep one value per row, through Isaac Lab's ``get_state`` and ``set_state``."""
+        """Curriculum terms that keep one value per environment, through Isaac Lab's ``get_state`` and ``set_state``."""
         manager = getattr(self._task_env, "curriculum_manager", None)
-        terms = zip(manager._term_names, manager._term_cfgs, strict=True) if manager else ()
+        terms = term_cfgs(manager).items() if manager else ()
         return {name: term.func for name, term in terms if hasattr(term.func, "get_state")}
 
     def _configure_multi_gpu(self) -> None:

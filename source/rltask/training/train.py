@@ -9,16 +9,15 @@ from pathlib import Path
 
 import torch.distributed as dist
 
+from rltask.env.agent_cfg import training_seed
 from rltask.errors import UserError, WorkerError
-from rltask.tasks.seeds import training_seed
-from rltask.tasks.task import DeclaredTask
+from rltask.rollout.evaluation import evaluate
+from rltask.rollout.saved_evaluation import save_evaluation
+from rltask.rollout.scores import DEFAULT_EPISODES, Evaluation
+from rltask.runs.run_folder import RunFolder, load_checkpoint
+from rltask.runs.selection import Selection, select
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.worker import Plan, join_workers, work
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.run_folder import RunFolder, load_checkpoint
-from rltask.workflows.saved_evaluation import save_evaluation
-from rltask.workflows.scores import DEFAULT_EPISODES, Evaluation
-from rltask.workflows.selection import Selection, select
 
 logger = logging.getLogger(__name__)
 
@@ -43,17 +42,17 @@ def train(
 ) -> TrainingResult:
     """Train from scratch into a new run folder. ``num_envs`` is the total over all workers."""
     task, agent = selection.task, selection.agent
-    declared = task.deployment if isinstance(task, DeclaredTask) else None
-    if declared and declared.task_program is not None:
+    defaults = task.run_defaults
+    if task.has_program:
         raise UserError(f"{task.id} is a task program, which is scripted, not trained. Run it with `rltask record`.")
     if agent.logger == "wandb" and find_spec("wandb") is None:
         raise UserError("The agent has `logger: wandb`, and the package wandb is not installed.")
-    device = device or (agent.device if agent.device != "auto" else declared and declared.device)
+    device = device or (agent.device if agent.device != "auto" else defaults.device)
     if selection.repeats is not None and num_envs is None:
         device, num_envs, workers = place_again(selection.repeats, None if device == "auto" else device, workers)
     else:
-        device, num_envs, workers = place(device, num_envs or (declared and declared.num_envs), workers)
-    seed = training_seed(task, agent, seed)
+        device, num_envs, workers = place(device, num_envs or defaults.num_envs, workers)
+    seed = training_seed(defaults.seed, agent, seed)
     agent = agent.model_copy(update={"seed": seed, "max_iterations": max_iterations or agent.max_iterations})
     if not is_first_worker():
         return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)
@@ -101,7 +100,11 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
         if is_unfinished:
             if is_first:
                 logger.info(
-                    "Training into %s: %d rows on %s, %d worker(s).", run.path, plan.num_envs, plan.device, workers
+                    "Training into %s: %d environments on %s, %d worker(s).",
+                    run.path,
+                    plan.num_envs,
+                    plan.device,
+                    workers,
                 )
             _run(plan, workers)
         evaluation = (

@@ -11,18 +11,19 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from rltask.assembly.runner import runner_settings
 from rltask.declaration.agent import Agent
+from rltask.env import registry
+from rltask.env.agent_cfg import runner_settings
+from rltask.env.task import open_env
 from rltask.errors import UserError
 from rltask.mdp.user_modules import user_modules
+from rltask.quiet import quiet
+from rltask.runs.run_folder import load_checkpoint
 from rltask.simulation import machine
-from rltask.tasks import registry
 from rltask.training.ledger import Tally
 from rltask.training.progress import TrainingProgress
 from rltask.training.stopping import Interrupted, InvalidStreak, on_stop_signals
 from rltask.training.tuning import keep_freed_memory
-from rltask.workflows.run_folder import load_checkpoint
-from rltask.workflows.simulator import open_env, quiet
 
 SEED_STRIDE = 100_003
 """Separates the workers' seeds, so that runs with neighbouring seeds share no random stream."""
@@ -30,7 +31,7 @@ SEED_STRIDE = 100_003
 
 @dataclass(frozen=True)
 class Plan:
-    """All that a worker needs. ``task`` is a resolved deployment, or the id of a Python task."""
+    """All that a worker needs. ``task`` is a resolved task, or the id of a Python task."""
 
     task: dict[str, Any] | str
     agent: Agent

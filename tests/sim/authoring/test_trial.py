@@ -9,15 +9,15 @@ from support import command
 
 from rltask.authoring.trial import run_trial
 from rltask.cli.trial_report import print_trial
-from rltask.tasks.registry import read_task
-from rltask.workflows.selection import Selection, select
+from rltask.env.registry import read_task
+from rltask.runs.selection import Selection, select
 
 SHORT = ["max_episode_steps=20"]
 
 
 def trial_of(data, **options):
     task = read_task(data)
-    return run_trial(Selection(task, task.agent()), rows=8, device="cpu", **options)
+    return run_trial(Selection(task, task.agent()), envs=8, device="cpu", **options)
 
 
 def test_flags_the_reference_task_with_the_agents_gamma():
@@ -35,7 +35,7 @@ def test_flags_the_reference_task_with_the_agents_gamma():
 
 
 def test_passes_push_cube(capsys):
-    trial = run_trial(select("RLTask-PushCube-v1", SHORT), gamma=0.99, rows=32, device="cpu")
+    trial = run_trial(select("RLTask-PushCube-v1", SHORT), gamma=0.99, envs=32, device="cpu")
     assert trial["warnings"] == trial["overlaps"] == []
     assert not trial["waiting"]["flagged"]
     print_trial(trial)

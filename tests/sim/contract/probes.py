@@ -13,7 +13,7 @@ def _all_valid(mask, **metrics):
 
 
 class scripted(Functor):
-    """Holds on the step ``env.script[name][row]`` of an episode. ``env.tamper`` may replace its result."""
+    """Holds on the step ``env.script[name][environment]`` of an episode. ``env.tamper`` may replace its result."""
 
     def __init__(self, cfg, env):
         super().__init__(cfg, env)
@@ -29,7 +29,7 @@ class scripted(Functor):
 
 
 class age(Functor):
-    """Counts its own calls in each row."""
+    """Counts its own calls in each environment."""
 
     def __init__(self, cfg, env):
         super().__init__(cfg, env)
@@ -55,7 +55,7 @@ class needs_a_heavy_object(Functor):
 
 
 def lift(env, env_ids, entity_cfg: SceneEntityCfg):
-    """Raises the cube in the rows of ``env.lifted``, through Isaac Lab's own writer."""
+    """Raises the cube in the environments of ``env.lifted``, through Isaac Lab's own writer."""
     rows = env_ids[torch.isin(env_ids, torch.tensor(getattr(env, "lifted", []), dtype=torch.long))]
     pose = env.scene[entity_cfg.name].data.root_link_pose_w.torch[rows]
     pose[:, 2] = 2.0
@@ -78,5 +78,5 @@ def knob(env, name: str):
 
 
 def timed(env, steps: list[int]):
-    """Holds on a fixed step of each episode, which the rows take in turn from ``steps``."""
+    """Holds on a fixed step of each episode, which the environments take in turn from ``steps``."""
     return _all_valid(env.episode_step == torch.tensor(steps)[torch.arange(env.num_envs) % len(steps)])

@@ -1,4 +1,4 @@
-"""Checks that run on any device and at any number of rows. The CPU tests and the GPU tests both call them."""
+"""Checks that run on any device and at any number of environments. The CPU tests and the GPU tests both call them."""
 
 import json
 import math
@@ -9,8 +9,8 @@ from support import deployment, running
 from torch.utils._pytree import tree_leaves
 from unit.outcome.table import COLUMNS, TABLE
 
+from rltask.runs.selection import select
 from rltask.training.train import train
-from rltask.workflows.selection import select
 
 INIT_QPOS = [0, -1.57, 1.57, -1.57, -1.57, 0, 0.04, 0.04]
 QPOS, QVEL, QF, TCP, CUBE, GOAL = (slice(*ends) for ends in ((0, 8), (8, 16), (16, 24), (24, 40), (40, 56), (56, 59)))
@@ -99,7 +99,7 @@ def check_outcome_table(setting, num_envs, device):
 
         outcome, manager, endings = info["task_outcome"], env.termination_manager, env.endings
         masks = {name: outcome[name].tolist() for name in COLUMNS}
-        causes = {row: endings.cause_names[cause] for row, cause in zip(endings.rows, endings.cause, strict=True)}
+        causes = {row: endings.cause_names[cause] for row, cause in zip(endings.envs, endings.cause, strict=True)}
         for row, case in enumerate(cases):
             assert {name: masks[name][row] for name in COLUMNS} == case.expected, case
             assert causes.get(row) == case.cause, case
@@ -124,7 +124,7 @@ def check_outcome_table(setting, num_envs, device):
 
 
 def check_partial_reset(env):
-    """``env`` runs the reference task. Odd rows are reset by a call, and then by reaching the goal."""
+    """``env`` runs the reference task. Odd environments are reset by a call, and then by reaching the goal."""
     odd = torch.arange(env.num_envs, device=env.device) % 2 == 1
     start = torch.tensor(INIT_QPOS, device=env.device)
     for by_ending in (False, True):

@@ -8,7 +8,7 @@ from rltask import Action, Functor
 
 
 class calls_seen(Functor):
-    """Counts its calls since a row's reset: in place, by rebinding, and over all rows in a queue."""
+    """Counts its calls since an environment's reset: in place, by rebinding, and over all environments in a queue."""
 
     def __init__(self, cfg, env):
         super().__init__(cfg, env)

@@ -1,4 +1,7 @@
-"""On a GPU, Isaac Lab has PhysX clone the rows. PhysX can do that on a CPU too, so the result can be checked here."""
+"""On a GPU, Isaac Lab has PhysX clone the environments.
+
+PhysX can do that on a CPU too, so the result can be checked here.
+"""
 
 import torch
 from isaaclab.sim import SimulationContext
@@ -6,7 +9,7 @@ from isaaclab_ov.physics import ovphysx_manager
 from sim.contract.scenarios import check_contacts_and_efforts
 
 
-def test_rows_that_physx_clones_behave_like_those_parsed_from_usd(monkeypatch):
+def test_envs_that_physx_clones_behave_like_those_parsed_from_usd(monkeypatch):
     stock, results, clones = ovphysx_manager._serialize_stage, [], []
     for parses_every_row in (True, False):
 

@@ -1,4 +1,6 @@
-"""A step waits for the device once, to learn which rows ended, has no loop over rows, and none over pairs of terms."""
+"""A step waits for the device once, to learn which environments ended, has no loop over environments, and none over
+pairs of terms.
+"""
 
 import cProfile
 
@@ -8,9 +10,15 @@ from sim.contract.host_waits import counting
 from sim.contract.scenarios import cube_position, still
 from support import deployment, running
 
-from rltask.tasks import registry
+from rltask.env import registry
 
-STEPS = ("plain", "interval event", "half the rows succeed", "interval event in half the rows", "time limit")
+STEPS = (
+    "plain",
+    "interval event",
+    "half the environments succeed",
+    "interval event in half the environments",
+    "time limit",
+)
 PUSH = {"entity_cfg": "cube", "velocity_range": [[0, 0, 0], [0.1, 0.1, 0]]}
 
 
@@ -37,11 +45,11 @@ def tallies(make, num_envs):
         for step in STEPS * 2:
             if step == "plain":
                 env.reset()
-            if step == "half the rows succeed":
+            if step == "half the environments succeed":
                 env.targets["goal_pose"][::2, :3] = cube_position(env)[::2]
             with counting() as counted[step]:
                 _, _, terminated, truncated, _ = env.step(action)
-            ended = num_envs // 2 if step in ("half the rows succeed", "time limit") else 0
+            ended = num_envs // 2 if step in ("half the environments succeed", "time limit") else 0
             assert (terminated | truncated).sum() == ended
     return counted
 
@@ -59,7 +67,7 @@ def test_a_step_waits_for_the_device_exactly_once(counts, make, step):
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_the_number_of_operations_does_not_grow_with_the_rows(counts, step):
+def test_the_number_of_operations_does_not_grow_with_the_envs(counts, step):
     assert counts[reference, 2][step].operations == counts[reference, 24][step].operations
 
 

@@ -1,4 +1,4 @@
-"""Rules 2, 3, 9 and 26: making, running and closing environments again and again in one process."""
+"""Making, running and closing environments again and again in one process."""
 
 import contextlib
 
@@ -10,7 +10,7 @@ from sim.contract.scenarios import still
 from support import deployment, running
 
 import rltask
-from rltask.assembly.env_cfg import TaskEnvCfg
+from rltask.env.env_cfg import TaskEnvCfg
 
 
 def ending_steps(env, count):

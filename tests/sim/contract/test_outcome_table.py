@@ -1,4 +1,4 @@
-"""Rules 9 to 12 and 14 through real physics, with built-in terms only."""
+"""The outcome rules through real physics, with built-in terms only."""
 
 import pytest
 from sim.contract import scenarios
@@ -10,5 +10,5 @@ def test_outcome_table(setting):
     scenarios.check_outcome_table(setting, len(TABLE[setting]) + 1, "cpu")
 
 
-def test_a_short_training_sees_no_invalid_row(tmp_path):
+def test_a_short_training_sees_no_invalid_env(tmp_path):
     scenarios.check_short_training(tmp_path / "run", 8, "cpu")

@@ -1,4 +1,4 @@
-"""Rules 7, 8, 15, 16, 17 and 22: a user's terms in a running environment."""
+"""A user's terms in a running environment."""
 
 import dataclasses
 import logging
@@ -60,7 +60,6 @@ class TestDefaultSettings:
         return fresh(shared)
 
     def test_each_condition_is_evaluated_once_per_step_and_never_at_reset(self, env):
-        """Rule 8."""
         env.script["goal"] = 2
         for _ in range(5):
             env.step(still(env))
@@ -69,23 +68,21 @@ class TestDefaultSettings:
         assert env.calls == {"goal": 5, "fail": 5}
 
     def test_conditions_see_the_steps_interval_events(self, env):
-        """Rule 8. The interval counts each row's own steps."""
+        """The interval counts each environment's own steps."""
         env.lifted = [0, 1]
         env.step(still(env))
         env.reset(env_ids=[1])
         truncated = [env.step(still(env))[3][:3].tolist() for _ in range(3)]
         assert truncated == [[False, False, False], [True, False, False], [False, True, False]]
 
-    def test_a_freshly_reset_row_observes_a_cleared_outcome(self, env):
-        """Rule 8."""
+    def test_a_freshly_reset_env_observes_a_cleared_outcome(self, env):
         env.script["goal"] = [2] + [-1] * 9
         env.step(still(env))
         observations, reward, *_ = env.step(still(env))
         assert observations["policy"][:2, :3].tolist() == [[0, 0, 0], [0, 0, 2]]
         assert reward[:2].tolist() == [10, 0]
 
-    def test_resetting_some_rows_leaves_the_history_of_the_others(self, env):
-        """Rule 15."""
+    def test_resetting_some_envs_leaves_the_history_of_the_others(self, env):
         env.script["fail"] = [2] + [-1] * 9
         for _ in range(3):
             env.step(still(env))
@@ -93,12 +90,10 @@ class TestDefaultSettings:
         assert env.step(still(env))[4]["metrics"]["failure.age.count"][:3].tolist() == [2, 1, 4]
 
     def test_a_metric_that_is_a_terms_own_buffer_is_reported_as_it_was_before_the_reset(self, env):
-        """Rules 12 and 13."""
         env.script["fail"] = 1
         assert env.step(still(env))[4]["metrics"]["failure.age.count"].tolist() == [1] * 10
 
     def test_entities_arrive_as_scene_entity_cfgs(self, env):
-        """Rules 16 and 17."""
         entity = env.condition_manager.get_term_cfg("failure.age").func.entity
         assert isinstance(entity, SceneEntityCfg) and entity.name == "cube"
 
@@ -111,15 +106,14 @@ class TestDefaultSettings:
         ],
     )
     def test_a_bad_result_is_an_error_that_names_the_condition(self, env, tamper):
-        """Rule 7."""
         env.step(still(env))
         env.tamper = tamper
         with pytest.raises(UserError, match=r"failure\.fail"):
             env.step(still(env))
 
     @pytest.mark.parametrize(("knob", "term"), [("paid", "reward 'dial'"), ("seen", "observation 'dial'")])
-    def test_a_term_that_is_not_finite_makes_its_row_invalid_and_is_named_once(self, env, caplog, knob, term):
-        """Rule 9: such a row is not accepted even at the goal, and is not paid for it."""
+    def test_a_term_that_is_not_finite_makes_its_env_invalid_and_is_named_once(self, env, caplog, knob, term):
+        """Such a row is not accepted even at the goal, and is not paid for it."""
         env.script["goal"], env.knobs[knob] = 1, [torch.nan, torch.inf] + [0.0] * 8
         with caplog.at_level(logging.WARNING, "rltask"):
             for _ in range(2):
@@ -139,7 +133,6 @@ class TestDefaultSettings:
         ids=["missing", "misshapen", "nan"],
     )
     def test_a_bad_target_is_an_error_before_the_first_observation(self, env, spoil, by_ending):
-        """Rule 22."""
         target, env.spoil_target, env.script["goal"] = env.targets["goal_pose"], spoil, 1
         try:
             with pytest.raises(UserError, match="target 'goal_pose'"):
@@ -158,7 +151,7 @@ class TestDefaultSettings:
         assert len(torch.cat(logged)) == 10 and torch.cat(logged).mean() == pytest.approx(0.3)
 
     def test_a_shortened_first_episode_counts_in_no_success_rate(self, env):
-        """Rule 9. rsl_rl staggers the rows by replacing this buffer."""
+        """Rsl_rl staggers the environments by replacing this buffer."""
         env.episode_length_buf = torch.tensor([11, 5] + [0] * 8)
         env.script["goal"] = [-1, 1, 1] + [-1] * 7
         _, _, terminated, truncated, info = env.step(still(env))
@@ -177,7 +170,6 @@ class TestIgnoreTerminations:
         return fresh(shared)
 
     def test_every_accepted_step_is_paid_and_any_makes_the_episode_a_success(self, env):
-        """Rule 14."""
         total = 0
         for step in range(1, 13):
             env.script["goal"] = [step if step in (2, 3) else -1, step, 12]
@@ -188,15 +180,14 @@ class TestIgnoreTerminations:
         assert env.endings.accepted.tolist() == [True, True, False]
         assert env.endings.success_at_end.tolist() == [False, True, True]
 
-    def test_a_row_with_nan_physics_still_resets_with_no_reward(self, env):
-        """Rule 10."""
+    def test_an_env_with_nan_physics_still_resets_with_no_reward(self, env):
         env.knobs["paid"] = 1.0
         spoil_arm(env, 1)
         _, reward, terminated, truncated, _ = env.step(still(env))
         assert reward.tolist() == [1, 0, 1] and (terminated | truncated).tolist() == [False, True, False]
         assert env.step(still(env))[4]["task_outcome"]["valid"].all()
 
-    def test_an_invalid_row_that_goes_on_shows_the_policy_no_nan(self, env):
+    def test_an_invalid_env_that_goes_on_shows_the_policy_no_nan(self, env):
         env.knobs["seen"] = [torch.nan, 1, 1]
         observations, _, terminated, _, info = env.step(still(env))
         assert info["fail"].tolist() == [True, False, False] and not terminated.any()
@@ -204,7 +195,6 @@ class TestIgnoreTerminations:
 
 
 def test_a_class_condition_refuses_its_entity_when_it_is_built_and_the_process_stays_usable():
-    """Rule 16."""
     data = deployment()
     data["rl_task"]["failure"] = {"heavy": {"func": "needs_a_heavy_object", "params": CUBE}}
     with pytest.raises(ValueError, match="too light"), running(data, modules=[probes]):

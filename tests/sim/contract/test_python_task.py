@@ -17,7 +17,7 @@ GOALS = [[-0.5, -0.1, 0.05], [0.1, 0.2, 0.05], [-0.3, -0.3, 0.05]]
 
 
 def play(env, goals):
-    """The same episode in either task. Row 2 reaches its goal on the last of 8 steps."""
+    """The same episode in either task. Environment 2 reaches its goal on the last of 8 steps."""
     env.reset()
     put_cube(env, CUBES)
     goals[:, :3] = torch.tensor(GOALS)
@@ -43,7 +43,6 @@ def stock(declared):
 
 
 def test_it_is_a_stock_environment_without_a_task_outcome(stock):
-    """Rule 3."""
     stock.reset()
     assert type(stock) is ManagerBasedRLEnv and "task_outcome" not in stock.step(still(stock))[4]
 

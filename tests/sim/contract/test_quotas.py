@@ -1,12 +1,12 @@
-"""An evaluation's score does not depend on the number of rows."""
+"""An evaluation's score does not depend on the number of environments."""
 
 import pytest
 from sim.contract import probes
 from support import deployment
 
-from rltask.tasks import registry
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.selection import Selection
+from rltask.env import registry
+from rltask.rollout.evaluation import evaluate
+from rltask.runs.selection import Selection
 
 
 @pytest.mark.parametrize("num_envs", [2, 8])

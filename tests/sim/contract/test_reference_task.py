@@ -22,7 +22,7 @@ from sim.contract.scenarios import (
 
 
 def held(env, uid, attribute):
-    """A property of the first row, read back from PhysX."""
+    """A property of the first environment, read back from PhysX."""
     return env.scene[uid].root_view.get_attribute(attribute).numpy()[0].ravel().tolist()
 
 
@@ -88,7 +88,7 @@ def test_the_cubes_damping_and_speed_limits_in_flight(env):
 
 
 def test_resets_cover_the_declared_ranges(env):
-    """Rule 21: the goal is a live (num_envs, 7) tensor of local xyz and xyzw."""
+    """The goal is a live (num_envs, 7) tensor of local xyz and xyzw."""
     live = env.targets["goal_pose"]
     samples = [(env.reset(), cube_position(env), live.clone())[1:] for _ in range(60)]
     cubes, goals = (torch.cat(column) for column in zip(*samples, strict=True))

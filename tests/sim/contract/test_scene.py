@@ -14,7 +14,7 @@ BODIES = 9
 
 
 class TestRowsOnOneSpot:
-    """All rows lie within a centimetre of each other. The cube and the goal are turned by 90 degrees."""
+    """All environments lie within a centimetre of each other. The cube and the goal are turned by 90 degrees."""
 
     @pytest.fixture(scope="class")
     def env(self):
@@ -31,7 +31,7 @@ class TestRowsOnOneSpot:
         with running(data, num_envs=BODIES) as env:
             yield env
 
-    def test_rows_do_not_collide_with_each_other(self, env):
+    def test_envs_do_not_collide_with_each_other(self, env):
         env.reset()
         put_cube(env, [0.5, 0.5, 0.051])
         for _ in range(8):

@@ -15,7 +15,7 @@ def env():
         yield env
 
 
-def test_an_observation_advances_once_per_step_whatever_other_rows_reset(env):
+def test_an_observation_advances_once_per_step_whatever_other_envs_reset(env):
     calls_before = env.reset()[0]["policy"][0, 3]
     for step in range(1, 10):
         seen = env.step(torch.zeros(3, 2))[0]["policy"]

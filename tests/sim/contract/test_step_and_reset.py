@@ -14,9 +14,8 @@ from unit.outcome.table import COLUMNS
 
 from rltask import UserError
 from rltask.mdp.conditions import object_below_height, object_near_target
-from rltask.workflows.endings import EndingReader
-from rltask.workflows.evaluation import run_episodes
-from rltask.workflows.policies import Policy
+from rltask.rollout.evaluation import run_episodes
+from rltask.rollout.policies import Policy
 
 
 def copied(value):
@@ -33,7 +32,7 @@ def reach_goal(env, row):
 
 
 def rollout(env, seed, disturb=lambda value: None):
-    """Three steps, in the second of which a row succeeds. ``disturb`` gets everything that is returned."""
+    """Three steps, in the second of which an environment succeeds. ``disturb`` gets everything that is returned."""
     disturb(env.reset(seed=seed))
     results = []
     for step in range(3):
@@ -47,7 +46,6 @@ def rollout(env, seed, disturb=lambda value: None):
 
 
 def test_the_declaration_becomes_termination_terms(env):
-    """Rule 11."""
     terms = {name: env.termination_manager.get_term_cfg(name) for name in env.termination_manager.active_terms}
     assert isinstance(env, ManagerBasedRLEnv) and all(isinstance(term, TerminationTermCfg) for term in terms.values())
     flags = {name: term.time_out for name, term in terms.items()}
@@ -55,7 +53,6 @@ def test_the_declaration_becomes_termination_terms(env):
 
 
 def test_info_describes_the_episode_that_ended(env):
-    """Rule 12."""
     env.step(still(env))
     reach_goal(env, 1)
     info = env.step(still(env))[4]
@@ -70,7 +67,6 @@ def test_info_describes_the_episode_that_ended(env):
 
 
 def test_queries_repeat_the_last_step_without_measuring(env):
-    """Rule 12."""
     reach_goal(env, 1)
     info = env.step(still(env))[4]
     reach_goal(env, 3)
@@ -78,8 +74,7 @@ def test_queries_repeat_the_last_step_without_measuring(env):
     assert torch.equal(env.is_task_success(), info["success"]) and info["success"][1]
 
 
-def test_a_reset_clears_the_outcome_of_its_own_rows(env):
-    """Rule 8."""
+def test_a_reset_clears_the_outcome_of_its_own_envs(env):
     reach_goal(env, [1, 2])
     env.step(still(env))
     env.reset(env_ids=[1])
@@ -88,7 +83,6 @@ def test_a_reset_clears_the_outcome_of_its_own_rows(env):
 
 
 def test_a_later_step_does_not_change_what_was_returned(env):
-    """Rule 13."""
     kept = []
     rollout(env, 0, lambda value: kept.append((value, copied(value))))
     env.reset()
@@ -96,21 +90,18 @@ def test_a_later_step_does_not_change_what_was_returned(env):
 
 
 def test_writing_to_what_was_returned_does_not_change_the_environment(env):
-    """Rule 13."""
     expected = rollout(env, 0)
     assert same(rollout(env, 0, lambda value: tree_map_only(torch.Tensor, lambda t: t.fill_(1), value)), expected)
 
 
 def test_writing_to_a_steps_result_does_not_change_the_queries(env):
-    """Rule 13."""
     result = env.step(still(env))
     expected = copied(result[4]["task_outcome"])
     tree_map_only(torch.Tensor, lambda tensor: tensor.fill_(1), (result, env.evaluate(), env.is_task_success()))
     assert same(env.evaluate(), expected) and not env.termination_manager.terminated.any()
 
 
-def test_writing_to_an_observation_does_not_change_what_the_other_rows_see_at_a_partial_reset(env):
-    """Rule 13."""
+def test_writing_to_an_observation_does_not_change_what_the_other_envs_see_at_a_partial_reset(env):
     seen = env.step(still(env))[0]["policy"]
     expected = seen.clone()
     seen.fill_(1)
@@ -124,7 +115,7 @@ def test_an_evaluation_in_which_no_episode_finishes_is_an_error(env):
         return still(env)
 
     with pytest.raises(UserError, match="No episode finished"):
-        list(run_episodes(env, env.obs_buf, Policy("zero", stop_the_clock), EndingReader(env), 6))
+        list(run_episodes(env, Policy("zero", stop_the_clock), 6))
 
 
 def test_the_seed_decides_the_run(env):
@@ -132,12 +123,11 @@ def test_the_seed_decides_the_run(env):
     assert not same(rollout(env, 5), rollout(env, 6))
 
 
-def test_a_partial_reset_leaves_nothing_behind_and_touches_no_other_row(env):
-    """Rule 10."""
+def test_a_partial_reset_leaves_nothing_behind_and_touches_no_other_env(env):
     scenarios.check_partial_reset(env)
 
 
-def test_reset_to_gives_each_row_its_own_line_of_the_state(env):
+def test_reset_to_gives_each_env_its_own_line_of_the_state(env):
     def lines(values):
         return values[[1, 2]]
 
@@ -155,8 +145,8 @@ def test_a_reset_outside_inference_mode_follows_a_rollout_inside_it(env):
 
 
 @pytest.mark.parametrize("holds_cube", [False, True])
-def test_a_row_with_nan_physics_ends_as_invalid_and_recovers(env, caplog, holds_cube):
-    """Rules 9 and 10. A cube that touches the arm catches its NaN."""
+def test_an_env_with_nan_physics_ends_as_invalid_and_recovers(env, caplog, holds_cube):
+    """A cube that touches the arm catches its NaN."""
     env.faults.counts.clear()
     with caplog.at_level(logging.WARNING, "rltask"):
         for _ in range(2):
@@ -177,7 +167,6 @@ def test_a_row_with_nan_physics_ends_as_invalid_and_recovers(env, caplog, holds_
 
 
 def test_a_target_that_is_not_finite_on_an_unused_axis_is_invalid(env):
-    """Rule 18."""
     reach_goal(env, [0, 1])
     env.targets["goal_pose"][1, 2] = torch.inf
     goal = env.step(still(env))[4]["task_outcome"]["conditions"]["success.goal"]
@@ -185,7 +174,6 @@ def test_a_target_that_is_not_finite_on_an_unused_axis_is_invalid(env):
 
 
 def test_near_target_measures_over_its_axes_and_is_strict_by_default(env):
-    """Rule 18."""
     put_cube(env, [0.5, 0.5, 1.0])
     env.targets["goal_pose"][:, :3] = torch.tensor([0.875, 1.0, 2.5])
     for axes, distance in (([0, 1], 0.625), ([2], 1.5), ([0, 1, 2], 1.625)):
@@ -196,7 +184,6 @@ def test_near_target_measures_over_its_axes_and_is_strict_by_default(env):
 
 
 def test_below_height_is_strict_and_needs_a_finite_position(env):
-    """Rule 19."""
     put_cube(env, [[0, 0, 0.25], [0, 0, 0.5], [0, 0, 0.75]], rows=[0, 1, 2])
     result = object_below_height(env, "cube", 0.5)
     assert result.satisfied[:3].tolist() == [True, False, False] and result.valid.all()
@@ -207,10 +194,10 @@ def test_below_height_is_strict_and_needs_a_finite_position(env):
 
 
 @pytest.mark.parametrize("value", [torch.nan, torch.inf])
-def test_an_action_that_is_not_finite_is_an_error_that_names_the_row(env, value):
+def test_an_action_that_is_not_finite_is_an_error_that_names_the_env(env, value):
     action = still(env)
     action[4, 1] = value
-    with pytest.raises(UserError, match=r"action is NaN or infinite in row\(s\) \[4\]"):
+    with pytest.raises(UserError, match=r"action is NaN or infinite in environment\(s\) \[4\]"):
         env.step(action)
     assert env.step(still(env))[4]["task_outcome"]["valid"].all()
 
@@ -221,7 +208,7 @@ def test_a_wrong_action_shape_is_an_error(env, shape):
         env.step(torch.zeros(shape))
 
 
-def test_rows_that_do_not_exist_cannot_be_reset(env):
+def test_envs_that_do_not_exist_cannot_be_reset(env):
     with pytest.raises(UserError, match="from 0 to 5"):
         env.reset(env_ids=[6])
 

@@ -16,8 +16,8 @@ import rltask
 from rltask.cli.app import app
 from rltask.export import models
 from rltask.export.export import export
-from rltask.workflows.run_folder import load_checkpoint, save_checkpoint
-from rltask.workflows.selection import select
+from rltask.runs.run_folder import load_checkpoint, save_checkpoint
+from rltask.runs.selection import select
 
 TRAINED = Path(__file__).parents[2] / "data" / "half_trained"
 

@@ -9,9 +9,9 @@ from sim.terms.workbench import INIT_QPOS, array, raw, term, workbench
 from support import examples, running
 
 from rltask.declaration.agent import Agent
+from rltask.env import registry
 from rltask.export.export import export
-from rltask.tasks import registry
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 ACTIONS = {
     "gripper": term("ParallelGripperAction", binary=True, joint_names="left_finger_joint", closed_qpos=0.01),

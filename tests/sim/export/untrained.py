@@ -3,8 +3,8 @@
 import torch
 from rsl_rl import models
 
-from rltask.assembly.runner import runner_settings
-from rltask.workflows.run_folder import RunFolder, save_checkpoint
+from rltask.env.agent_cfg import runner_settings
+from rltask.runs.run_folder import RunFolder, save_checkpoint
 
 
 def random_actor(agent, sizes, actions):

@@ -48,7 +48,7 @@ def test_the_shipped_program_is_accepted_and_replays(tmp_path):
         },
     ],
 )
-def test_each_row_goes_to_its_own_pose_and_closes_the_gripper(actions):
+def test_each_env_goes_to_its_own_pose_and_closes_the_gripper(actions):
     move = {"entity": "cube", "axes": "reference", "offset": [0.1, 0, 0.2], "rotation": [0, 0, 0], "speed": 0.8}
     data = program([{"move": move}, {"gripper": "close"}], actions)
     data["rigid_object"][0]["init_rot"] = [0, 0, 90]

@@ -22,7 +22,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def recorded(data, tmp_path_factory):
-    """A half-trained policy in six rows, with random masses, friction, gains and pushes."""
+    """A half-trained policy in six environments, with random masses, friction, gains and pushes."""
     path = tmp_path_factory.mktemp("recorded") / "push.hdf5"
     overrides = ["id=Recorded-v0", "max_episode_steps=30", *DISTURBED]
     rltask.record(data / "half_trained", path, 12, overrides=overrides, num_envs=6, seed=1, device="cpu")

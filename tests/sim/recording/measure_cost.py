@@ -14,20 +14,20 @@ import psutil
 import torch
 
 import rltask
-from rltask.workflows.policies import make_policy
-from rltask.workflows.selection import select
-from rltask.workflows.simulator import evaluation_cfg, open_env
+from rltask.env.task import open_env
+from rltask.rollout.loop import Rollout
+from rltask.rollout.policies import make_policy
+from rltask.runs.selection import select
 
 
 def speed(env, selection, steps, path):
     with contextlib.ExitStack() as stack:
         recorder = path and stack.enter_context(rltask.Recorder(env, path, force=True))
         time.sleep(1.5 if recorder else 0)
-        observations, _ = env.reset(seed=0)
-        policy = make_policy(selection, None if selection.checkpoint else "random", env, observations)
+        rollout = Rollout(env, make_policy(selection, None if selection.checkpoint else "random", env), 0)
         start = time.perf_counter()
         for _ in range(steps):
-            observations = env.step(policy(observations))[0]
+            rollout.step()
         own = psutil.Process()
         memory = [process.memory_info().rss >> 20 for process in (own, *own.children())]
     rate = env.num_envs * steps / (time.perf_counter() - start)
@@ -37,7 +37,7 @@ def speed(env, selection, steps, path):
 
 def main(source, rows=256, steps=200, rounds=3):
     selection = select(source)
-    cfg = evaluation_cfg(selection.task, "auto")
+    cfg = selection.task.evaluation_cfg("auto")
     with open_env(selection.task, cfg, int(rows), 0) as env, torch.no_grad(), tempfile.TemporaryDirectory() as folder:
         rates = [
             [speed(env, selection, int(steps), path) for path in (None, Path(folder) / "cost.hdf5")]

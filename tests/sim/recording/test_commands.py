@@ -11,8 +11,8 @@ from support import command
 
 import rltask
 from rltask import Trajectory
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.selection import select
+from rltask.rollout.evaluation import evaluate
+from rltask.runs.selection import select
 
 
 def test_a_killed_recording_keeps_what_it_reported(data, tmp_path):

@@ -71,11 +71,11 @@ def test_recording_changes_nothing_and_keeps_a_90_degree_yaw(tmp_path):
         yaw = [0, 0, 0.5**0.5, 0.5**0.5]
         assert env.state.pose("cube")[1, 3:].tolist() == pytest.approx(yaw, abs=1e-6)
         assert Trajectory(tmp_path / "yaw.hdf5").episode(0).states[CUBE][1, 3:] == pytest.approx(yaw, abs=1e-3)
-        with pytest.raises(UserError, match="one row, and this environment has 3"):
+        with pytest.raises(UserError, match="one environment, and this environment has 3"):
             ReplayWrapper(env, tmp_path / "yaw.hdf5")
 
 
-def test_without_rl_task_a_replay_needs_neither_one_row_nor_goals(tmp_path):
+def test_without_rl_task_a_replay_needs_neither_one_env_nor_goals(tmp_path):
     data, path = deployment(max_episode_steps=200), tmp_path / "free.hdf5"
     del data["rl_task"], data["env"]["rewards"]
     data["env"]["actions"] = {"arm": {"func": "JointVelocityAction", "params": {"scale": 0.1}}}

@@ -1,4 +1,4 @@
-"""Replay of one recording, through the wrapper. The tests share one environment of one row."""
+"""Replay of one recording, through the wrapper. The tests share one environment of one environment."""
 
 import contextlib
 
@@ -10,8 +10,8 @@ import torch
 
 import rltask
 from rltask import ReplayWrapper, Trajectory, UserError
+from rltask.env.task import open_env
 from rltask.recording.replay import play_episode
-from rltask.workflows.simulator import evaluation_cfg, open_env
 
 CUBE = "rigid_object/cube/root_pose"
 
@@ -19,7 +19,7 @@ CUBE = "rigid_object/cube/root_pose"
 @pytest.fixture(scope="module")
 def env(recorded):
     task = Trajectory(recorded).task()
-    with open_env(task, evaluation_cfg(task, "cpu"), 1, seed=99) as env:
+    with open_env(task, task.evaluation_cfg("cpu"), 1, seed=99) as env:
         yield env
 
 
@@ -53,7 +53,7 @@ def steps_of(player, index):
     return steps
 
 
-def test_many_rows_replay_in_one_with_another_seed(env, recorded):
+def test_many_envs_replay_in_one_with_another_seed(env, recorded):
     with playing(env, recorded) as player:
         reports = [play_episode(player, index) for index in range(12)]
     assert {report.recorded.cause for report in reports} >= {"success", "time_limit"}

@@ -150,7 +150,7 @@ def test_a_five_joint_arm_reaches_a_position(rotation):
 def test_a_five_joint_arm_tilts_its_approach():
     with running(task({"robot_type": "SO101"}, {"EefPoseAction": {"rotation": "approach"}}), 1) as env:
         start = env.state.transform(env.state.tcp())[0]
-        # A tilt about the row's y axis keeps the tool in the plane of the arm.
+        # A tilt about the environment's y axis keeps the tool in the plane of the arm.
         hold(env, [*start[:3, 3], *(-0.4 * start[1, :2])], 40)
         end = env.state.transform(env.state.tcp())[0]
     assert (end[:3, 3] - start[:3, 3]).norm() < 0.002

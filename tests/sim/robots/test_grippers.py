@@ -7,7 +7,7 @@ from models import BUILTIN_HAND, boxes, cube, finger, gantry, hold, linkage_hand
 from support import running
 
 import rltask
-from rltask.workflows.files import to_yaml
+from rltask.files import to_yaml
 
 GRASPED = {"func": "object_grasped", "params": {"entity_cfg": "cube"}}
 SIGNALS = {"signals": {"held": GRASPED, "still": {"func": "object_at_rest", "params": {"entity_cfg": "cube"}}}}

@@ -12,7 +12,7 @@ from support import running
 
 import rltask
 from rltask.cli.inspection import inspect
-from rltask.workflows.files import to_yaml
+from rltask.files import to_yaml
 
 ARMS = {
     "so100": ("so_arm_description/urdf/so100.urdf", 5, 1),

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import rltask
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.selection import select
+from rltask.rollout.evaluation import evaluate
+from rltask.runs.selection import select
 
 STORED = Path(__file__).parents[2] / "data" / "release_0_2_0"
 SUNK = "signals.sunk.height"

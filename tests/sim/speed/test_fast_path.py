@@ -21,7 +21,7 @@ ACTIONS = {
 
 
 def rollout(data, fast_path):
-    """The arm swings down onto the cube and the ground, while rows end at different times."""
+    """The arm swings down onto the cube and the ground, while environments end at different times."""
     generator, steps = torch.Generator().manual_seed(0), []
     with running(data, ROWS, fast_path=fast_path) as env:
         assert type(env.store.io).__name__ == ("DirectIO" if fast_path else "StockIO")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rltask
-from rltask.tasks import registry
+from rltask.env import registry
 
 NAMES = ["Reach", "Lift", "OpenDrawer", "PickPlace"]
 EPISODES = 8

@@ -37,7 +37,7 @@ class PuckCfg(DirectRLEnvCfg):
 
 
 class PuckEnv(DirectRLEnv):
-    """The pucks of even rows drift past the line whatever the policy does, and the others never reach it."""
+    """The pucks of even environments drift past the line whatever the policy does, and the others never reach it."""
 
     def _position(self):
         return self.scene["puck"].data.root_link_pos_w.torch - self.scene.env_origins

@@ -94,7 +94,7 @@ def test_relative_ik_aims_at_the_moved_pose(rotation, width):
         for action in np.random.default_rng(0).uniform(-1, 1, (3, ROWS, 6)):
             before = raw(env).tcp
             env.step(torch.tensor(action[:, :width]))
-            env.state.place_joints(None, env.row_ids(None), env.state.joint_targets("position"))
+            env.state.place_joints(None, env.select_envs(None), env.state.joint_targets("position"))
             env.sim.forward()
             aimed = raw(env).tcp
             np.testing.assert_allclose(aimed.p - before.p, 0.01 * action[:, :3], atol=4e-4)

@@ -1,4 +1,4 @@
-"""Random trees of conditions, with random resets, against a plain reference that follows one row."""
+"""Random trees of conditions, with random resets, against a plain reference that follows one environment."""
 
 from types import ModuleType
 
@@ -11,9 +11,9 @@ from sim.terms.workbench import term, workbench
 from support import running
 
 from rltask import ConditionResult
-from rltask.assembly.terms import TermAssembler
-from rltask.managers.conditions import ConditionManager
-from rltask.tasks.registry import read_task
+from rltask.env.managers.conditions import ConditionManager
+from rltask.env.registry import read_task
+from rltask.env.term_cfgs import TermAssembler
 
 ROWS, LEAVES = 6, 4
 

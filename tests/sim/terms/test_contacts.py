@@ -68,7 +68,8 @@ def test_what_rests_on_what_even_after_seconds_at_rest(env):
 def test_a_grasp_lifts_the_cube_and_a_reset_clears_it(env):
     env.reset()
     x, y, z = CUBE_START
-    # Rows 0 and 3 grasp, row 1 stays open, and row 2 presses down on the cube with both closed fingers.
+    # Environments 0 and 3 grasp, environment 1 stays open, and environment 2 presses down on the cube with both closed
+    # fingers.
     hold(env, 30, [x, y, 0.15], grip=(1, 1, -1, 1))
     low = [[x, y, z - 0.01], [x, y, z - 0.01], [x, y, 2 * z - 0.001], [x, y, z - 0.01]]
     for position in np.linspace([[x, y, 0.15]] * 4, low, 15):
@@ -101,7 +102,7 @@ def test_a_contact_that_ends_between_two_readings_is_gone():
     """The fast path reads a sensor once per control step, and the cubes leave the table at different substeps."""
     observations = {"force": term("get_contact_force", entity_cfg="cube", other_cfg="table")}
     with running(workbench({"observations": observations, "default_observations": []}), 4) as env:
-        zeros, rows = torch.zeros(4, 6), env.row_ids(None)
+        zeros, rows = torch.zeros(4, 6), env.select_envs(None)
         for _ in range(3):
             observations, *_ = env.step(zeros)
         np.testing.assert_allclose(array(observations["policy"])[:, 2], CUBE_MASS * G, rtol=0.03)

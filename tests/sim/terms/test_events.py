@@ -151,7 +151,7 @@ def test_gains_do_not_compound(env):
         np.testing.assert_allclose(np.delete(scale, [3, 4], axis=1), 1, rtol=1e-5)
 
 
-def test_pushes_add_up_on_each_rows_own_count(env):
+def test_pushes_add_up_on_each_envs_own_count(env):
     env.reset(seed=5)
     steps = np.zeros(ROWS, dtype=int)
     for step in range(7):
@@ -164,7 +164,7 @@ def test_pushes_add_up_on_each_rows_own_count(env):
         np.testing.assert_allclose(np.c_[block.v, block.w], np.outer(steps // 3, [0.1, 0, 0, 0, 0, 0.2]), atol=5e-3)
 
 
-def test_a_reset_leaves_the_other_rows_alone(env):
+def test_a_reset_leaves_the_other_envs_alone(env):
     def everything():
         state = raw(env)
         properties = [in_physx(env, "cube", "RIGID_BODY_MASS"), in_physx(env, "ur", "DOF_STIFFNESS")[:, 3]]

@@ -37,7 +37,7 @@ def operations(script, rows):
     return found
 
 
-def test_no_term_waits_for_the_device_or_loops_over_rows():
+def test_no_term_waits_for_the_device_or_loops_over_envs():
     script = runpy.run_path(str(SCRIPT))
     few, many = operations(script, 2), operations(script, 21)
     assert few.keys() == {name for terms in BUILTINS.values() for name in terms}

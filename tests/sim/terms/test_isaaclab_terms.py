@@ -75,7 +75,7 @@ def test_one_term_of_each_kind():
         assert env.reward_manager.step_rewards[:, 1].tolist() == [1, 0, 0]
 
 
-def test_a_pose_command_is_a_target_in_the_rows_frame():
+def test_a_pose_command_is_a_target_in_the_envs_frame():
     observations = {
         "command": term("isaaclab.generated_commands", command_name="goal_pose"),
         "target": term("target_pose"),

@@ -1,4 +1,4 @@
-"""A deployment on Isaac Lab's Newton backend. Its kernels take minutes to compile the first time."""
+"""A task file on Isaac Lab's Newton backend. Its kernels take minutes to compile the first time."""
 
 import json
 

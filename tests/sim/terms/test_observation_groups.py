@@ -86,7 +86,7 @@ def test_training_observations():
                 group["filtered"], signal.lfilter([0.3, 0.2], [1, -0.5], seen + 1, axis=0), atol=1e-5
             )
 
-        # A row that ends starts its history and its filter anew, and the others go on.
+        # An environment that ends starts its history and its filter anew, and the others go on.
         env.episode_length_buf[3] = 499
         after = split(env, env.step(actions[0])[0])["policy"]
         assert not after["history"][3].any()

@@ -1,4 +1,4 @@
-"""Each built-in observation, reward and condition against numpy, in rows that stand metres apart."""
+"""Each built-in observation, reward and condition against numpy, in environments that stand metres apart."""
 
 import numpy as np
 import pytest
@@ -7,8 +7,8 @@ from sim.terms.workbench import CUBE_MASS, DAMPING, GRIP_FORCE, STIFFNESS, array
 from support import running
 
 from rltask import DeclarationError
+from rltask.env import registry
 from rltask.mdp.table import BUILTINS
-from rltask.tasks import registry
 
 ROWS, STEPS, WEIGHT = 9, 8, 3.0
 GOAL = {"target_pose_key": "goal_pose"}
@@ -205,7 +205,10 @@ def measured(env, info):
 
 @pytest.fixture(scope="module")
 def trial():
-    """A cube tumbles through the air while the arm moves. Then the same again, with every row a copy of the first."""
+    """A cube tumbles through the air while the arm moves.
+
+    Then the same again, with every environment a copy of the first.
+    """
     turns = [[-180] * 3, [180] * 3]
     air = [[-0.2, -0.2, 1.2], [0.2, 0.2, 1.7]]
     events = {
@@ -241,7 +244,7 @@ def trial():
             steps.append((before := state, measured(env, info)))
 
         env.reset()
-        rows = env.row_ids(None)
+        rows = env.select_envs(None)
         velocity = env.state.velocity("cube")[:1].repeat(ROWS, 1)
         env.state.place("cube", rows, env.state.pose("cube")[:1].repeat(ROWS, 1))
         env.state.set_velocity("cube", rows, velocity)
@@ -295,7 +298,7 @@ def test_condition(trial, name):
     assert seen == {True, False}
 
 
-def test_values_do_not_depend_on_where_the_row_stands(trial):
+def test_values_do_not_depend_on_where_the_env_stands(trial):
     for key, values in trial[1].items():
         # Efforts multiply the solver's rounding by the stiffness, and speeds divide it by the time step.
         tolerance = 5.0 if "efforts" in key[1] or "qf" in key[1] else 5e-3 if "vel" in key[1] else 2e-4

@@ -24,7 +24,7 @@ def box(uid, size, position, mass=None, **keys):
 
 
 def workbench(env, rl_task=None, **changes):
-    """An arm that stands off the row's origin and turned, a table, two boxes and a kinematic post."""
+    """An arm that stands off the environment's origin and turned, a table, two boxes and a kinematic post."""
     data = deployment(env={"actions": ARM} | env, rl_task=rl_task, arena_space=7.0, max_episode_steps=500)
     gains = {
         "stiffness": {"(?!.*finger).*": STIFFNESS[0], ".*finger.*": STIFFNESS[-1]},

@@ -74,7 +74,7 @@ import sys
 from isaaclab.cli import load_external_tasks
 load_external_tasks()
 from isaaclab_tasks.utils import resolve_task_config
-from rltask.tasks import registry
+from rltask.env import registry
 for task in set(registry.ids()) - {"Incomplete-v0"}:
     cfg, agent = resolve_task_config(task, "rsl_rl_cfg_entry_point", overrides=["physics=isaacsim_physx"])
     assert type(cfg.sim.physics).__name__ == "PhysxCfg" and agent.algorithm.class_name == "PPO"

@@ -7,7 +7,7 @@ import pytest
 from sim.training.runs import kill_and_await_children, scalars, start, wait_until
 from support import command
 
-from rltask.workflows.run_folder import RunFolder, load_checkpoint
+from rltask.runs.run_folder import RunFolder, load_checkpoint
 
 ROWS, STEPS = 4, 4
 TINY = ["max_episode_steps=5", f"agent.num_steps_per_env={STEPS}", "agent.save_interval=1"]

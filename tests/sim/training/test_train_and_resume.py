@@ -13,10 +13,10 @@ from support import deployment
 
 import rltask
 from rltask import UserError
+from rltask.rollout.evaluation import evaluate
+from rltask.runs.run_folder import load_checkpoint
+from rltask.runs.selection import select
 from rltask.training.train import resume, train
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.run_folder import load_checkpoint
-from rltask.workflows.selection import select
 
 SMALL = {"num_envs": 8, "workers": 1, "device": "cpu", "eval_episodes": 0}
 SHORT = ["max_episode_steps=6", "agent.num_steps_per_env=8", "agent.save_interval=1"]
@@ -54,7 +54,7 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(run, tmp_path
     assert not torch.equal(weights(run.path), weights(tmp_path / "4"))
 
 
-def test_a_repeated_run_takes_other_rows_from_an_override(run, tmp_path):
+def test_a_repeated_run_takes_other_envs_from_an_override(run, tmp_path):
     assert train(select(run.path / "agent.yaml", ["num_envs=4"]), out=tmp_path, eval_episodes=0).run.info.num_envs == 4
 
 
@@ -183,7 +183,7 @@ def train_with_reward(source, tmp_path, monkeypatch, **options):
     return train(selection, out=tmp_path / "run", **SMALL | options)
 
 
-def test_a_row_that_is_nan_now_and_then_is_counted_and_training_goes_on(tmp_path, monkeypatch, caplog):
+def test_an_env_that_is_nan_now_and_then_is_counted_and_training_goes_on(tmp_path, monkeypatch, caplog):
     source = """
 import torch
 def own(env):

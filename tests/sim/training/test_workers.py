@@ -10,7 +10,7 @@ import pytest
 from sim.training.runs import kill_and_await_children, scalars, start, wait_until
 from support import command, deployment
 
-from rltask.workflows.run_folder import RunFolder, load_checkpoint
+from rltask.runs.run_folder import RunFolder, load_checkpoint
 
 TERMS = """
 import os
@@ -37,7 +37,7 @@ def training(tmp_path):
 
 def assert_combined_over_workers(folder, updates):
     rates = [rate for _, rate in scalars(folder, "Metrics/success_rate")]
-    # Per row and update, the one worker ends 4 successes and the other 2 time-outs.
+    # Per environment and update, the one worker ends 4 successes and the other 2 time-outs.
     assert rates == pytest.approx([4 / 6] * updates)
     checkpoint = load_checkpoint(RunFolder(folder).latest_checkpoint())
     assert checkpoint["actor_state_dict"]["obs_normalizer.count"] == updates * STEPS * ROWS

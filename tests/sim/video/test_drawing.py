@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from rltask.monitor.goals import find_goals
-from rltask.tasks import registry
-from rltask.video.backdrop import Backdrop
-from rltask.video.camera import Camera, Side
-from rltask.video.framing import choose_camera
-from rltask.video.renderer import Renderer
+from rltask.env import registry
+from rltask.view.goals import find_goals
+from rltask.view.video.backdrop import Backdrop
+from rltask.view.video.camera import Camera, Side
+from rltask.view.video.framing import choose_camera
+from rltask.view.video.renderer import Renderer
 
 SIZE = (330, 186)
 CUBE, TABLE, GOAL = 9, 10, 11

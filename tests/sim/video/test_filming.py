@@ -10,11 +10,11 @@ from support import deployment
 import rltask
 from rltask import UserError
 from rltask.cli.evaluate import evaluate as eval_command
-from rltask.tasks import registry
-from rltask.video import captions, film
-from rltask.video.request import VideoRequest
-from rltask.workflows.evaluation import evaluate
-from rltask.workflows.selection import Selection, select
+from rltask.env import registry
+from rltask.rollout.evaluation import evaluate
+from rltask.runs.selection import Selection, select
+from rltask.view.video import captions, film
+from rltask.view.video.request import VideoRequest
 
 TRAJECTORY = Path(__file__).parents[2] / "data" / "trajectory_v1.hdf5"
 CUBE, GOAL = 9, -1

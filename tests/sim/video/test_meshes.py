@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rltask.monitor.usd_meshes import read_parts
+from rltask.view.usd_meshes import read_parts
 
 MODEL = """#usda 1.0
 (defaultPrim = "model")

@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from rltask.report.page import write_report
+from rltask.view.report.page import write_report
 
 
 def test_a_run_without_episodes_is_evaluated_and_left_as_it_is(tmp_path):

@@ -19,9 +19,9 @@ from playwright.sync_api import expect, sync_playwright
 from support import deployment
 
 import rltask
-from rltask.monitor.session import Options, Session
-from rltask.viewer.page import Page
-from rltask.viewer.serve import open_server, serve
+from rltask.view.browser.page import Page
+from rltask.view.browser.serve import open_server, serve
+from rltask.view.session import Options, Session
 
 TRAJECTORY = Path(__file__).parents[2] / "data" / "trajectory_v1.hdf5"
 FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -60,7 +60,7 @@ def type_into(tab, label, text):
     row.locator("input:not([type=hidden])").first.fill(text)
 
 
-def test_the_page_shows_a_row_and_its_controls_drive_the_simulator(tab, tmp_path):
+def test_the_page_shows_an_env_and_its_controls_drive_the_simulator(tab, tmp_path):
     data = deployment(max_episode_steps=3)
     data["env"]["rewards"] = {MARKUP: {"func": "constant_reward", "weight": 0.25}}
     data["env"]["actions"] = {"arm": {"func": "RelativeJointPositionAction"}, MARKUP: {"func": "ParallelGripperAction"}}
@@ -85,7 +85,7 @@ def test_the_page_shows_a_row_and_its_controls_drive_the_simulator(tab, tmp_path
         asked = visit(tab, f"http://{address}")
         shows("#status", "Step 0 of 3")
         type_into(tab, "Row", "1")
-        shows("#subtitle", "Row 1")
+        shows("#subtitle", "Environment 1")
         type_into(tab, "shoulder_pan_joint", "0.5")
         until(lambda: player.source.action[0] == 0.5)
         click(tab, "Single step")

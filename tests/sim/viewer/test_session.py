@@ -13,12 +13,12 @@ import torch
 from support import deployment
 
 import rltask
-from rltask.kit.configuration import configure
-from rltask.monitor.goals import find_goals
-from rltask.monitor.meshes import scene_bodies
-from rltask.monitor.player import ENDING_SECONDS
-from rltask.monitor.session import Options, Session
-from rltask.tasks import registry
+from rltask.env import registry
+from rltask.view.goals import find_goals
+from rltask.view.kit.configuration import configure
+from rltask.view.meshes import scene_bodies
+from rltask.view.player import ENDING_SECONDS
+from rltask.view.session import Options, Session
 
 DATA = Path(__file__).parents[2] / "data"
 CUBE = {"entity_cfg": "cube"}
@@ -43,7 +43,7 @@ def lines(player):
 
 def place(player, uid):
     names = [body.uid for body in scene_bodies(player.task.deployment)]
-    return player.frame.bodies[player.episode.row, names.index(uid), :3]
+    return player.frame.bodies[player.episode.env_id, names.index(uid), :3]
 
 
 def to_ending(player):
@@ -57,8 +57,8 @@ def test_it_lists_declared_tasks_and_refuses_what_it_cannot_show_without_a_simul
     trajectory = str(DATA / "trajectory_v1.hdf5")
     for source, options, message in [
         ("PushCubeRL", Options(), "written in Python"),
-        ("RLTask-PushCube-v1", Options(num_envs=65), "from 1 to 64 rows"),
-        ("RLTask-PushCube-v1", Options(num_envs=0), "from 1 to 64 rows"),
+        ("RLTask-PushCube-v1", Options(num_envs=65), "from 1 to 64 environments"),
+        ("RLTask-PushCube-v1", Options(num_envs=0), "from 1 to 64 environments"),
         ("RLTask-PushCube-v1", Options(episode=1), "for a trajectory"),
         (str(tmp_path / "none.hdf5"), Options(), "no file"),
         (trajectory, Options(seed=1), "as it was recorded"),
@@ -118,7 +118,7 @@ def test_a_loaded_task_steps_resets_and_shows_what_the_environment_measured(sess
     assert (table.total.step, table.total.episode) == pytest.approx((paid[1], sum(paid)))
     assert ("plain", ["success.task", "no, valid", "stage 1 of 2, next: near"]) in table.as_text()
 
-    # The ending keeps its own goal and measurements, though the environment has reset the row.
+    # The ending keeps its own goal and measurements, though the environment has reset the environment.
     to_ending(player)
     assert (player.table().status, player.table().tone) == ("Ended by time_limit at step 4", "bad")
     goal = player.frame.goals[2, -1]
@@ -141,7 +141,7 @@ def test_a_loaded_task_steps_resets_and_shows_what_the_environment_measured(sess
     assert player.tick(100.0 + 3.5 * env.step_dt) and player.is_at_ending
     assert not player.tick(100.0 + ENDING_SECONDS) and player.tick(101.0 + ENDING_SECONDS) and player.index == 0
 
-    with pytest.raises(rltask.UserError, match="no row 3"):
+    with pytest.raises(rltask.UserError, match="no environment 3"):
         player.show(3)
     with pytest.raises(rltask.UserError, match="no file"):
         session.load("missing.hdf5")

@@ -11,7 +11,7 @@ from rltask import UserError
 from rltask.assets.kinematics import body_poses
 from rltask.assets.model import Model
 from rltask.assets.transforms import transform
-from rltask.tasks import registry
+from rltask.env import registry
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 684\n"
 

@@ -11,7 +11,7 @@ from support import command, deployment
 from rltask import UserError
 from rltask.assets.model import Model
 from rltask.assets.transforms import roll_pitch_yaw, transform
-from rltask.tasks import registry
+from rltask.env import registry
 
 
 @pytest.mark.parametrize("rpy", [(0.3, -0.7, 2.0), (0.4, math.pi / 2, 1.0), (-2.0, -math.pi / 2, 0.0)])

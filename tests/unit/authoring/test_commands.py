@@ -14,8 +14,8 @@ from unit.declaration.files import edited
 from rltask import UserError
 from rltask.authoring.reference import as_markdown
 from rltask.authoring.scaffold import create_task
-from rltask.tasks import registry
-from rltask.workflows.selection import select
+from rltask.env import registry
+from rltask.runs.selection import select
 
 ROOT = Path(__file__).parents[3]
 STARTS = sorted(registry.CONFIG.glob("tasks/*/*.yaml")) + sorted(registry.CONFIG.glob("examples/*/env.yaml"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from support import deployment
 
-from rltask.tasks.registry import read_task
+from rltask.env.registry import read_task
 
 GUIDE = (Path(__file__).parents[3] / "docs" / "writing-a-task.md").read_text()
 

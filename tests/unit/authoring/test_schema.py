@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from sim.terms.workbench import term, workbench
 from support import command
 
-from rltask.tasks import registry
+from rltask.env import registry
 
 EXAMPLE = registry.CONFIG / "examples" / "pick_and_place" / "env.yaml"
 

@@ -4,8 +4,8 @@ import pytest
 from support import REFERENCE_FILE
 
 from rltask import DeclarationError
-from rltask.workflows.files import to_yaml
-from rltask.workflows.selection import select
+from rltask.files import to_yaml
+from rltask.runs.selection import select
 
 MINIMAL = """\
 id: Minimal-v0

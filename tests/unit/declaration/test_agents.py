@@ -1,11 +1,11 @@
-"""Agent files, and how a TASK argument finds its deployment and agent."""
+"""Agent files, and how a TASK argument finds its task and agent."""
 
 import pytest
 from unit.declaration.files import MINIMAL, edited, problems
 
 from rltask import UserError
 from rltask.declaration.agent import EXAMPLE, Agent
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 AGENT = "deployment: ../env.yaml\nnum_steps_per_env: 12\nalgorithm: {learning_rate: 1e-4}\n"
 
@@ -49,7 +49,7 @@ def test_an_embodichain_agent_file_is_refused_with_an_example_that_loads(file):
         (AGENT + "obs_groups: {critic: [critic]}\n", 4, "obs_groups.critic[0]", "no group 'critic'"),
         ("num_steps_per_env: 12\n", 1, "deployment", "expected the path"),
     ],
-    ids=["key", "path", "code", "file", "id", "group", "no deployment"],
+    ids=["key", "path", "code", "file", "id", "group", "no task file"],
 )
 def test_a_mistake_in_an_agent_file_is_located(file, text, line, key, words):
     file()

@@ -1,4 +1,4 @@
-"""Rule 4: components, and who owns which key."""
+"""Components, and who owns which key."""
 
 import pytest
 from unit.declaration.files import MINIMAL, edited, load, problems
@@ -80,7 +80,7 @@ def test_an_embodiments_overrides_place_the_robot_and_do_no_more(split):
     ("files", "name", "line", "words"),
     [
         ({"scene": edited("init_pos", "init_poss", SCENE)}, "scene.yaml", 6, "Did you mean 'init_pos'"),
-        ({"scene": SCENE + "rl_task: {}\n"}, "scene.yaml", 10, "belongs in the deployment"),
+        ({"scene": SCENE + "rl_task: {}\n"}, "scene.yaml", 10, "belongs in the task file"),
         ({"robot": ROBOT + "physics: physx\n"}, "robot.yaml", 3, "environment component"),
         ({"robot": ""}, "robot.yaml", 1, "is empty"),
         ({"robot": SCENE}, "env.yaml", 3, "is an environment component"),

@@ -12,7 +12,7 @@ from rltask.declaration.physics import PhysicsConfig
 from rltask.declaration.robot import Robot
 from rltask.declaration.scene import RigidObject
 from rltask.declaration.terms import EventTerm, ObservationTerm, RewardTerm
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 TASK, _, AGENT = examples("format.md", "yaml")
 

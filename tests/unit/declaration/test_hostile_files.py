@@ -12,7 +12,7 @@ from unit.declaration.files import MINIMAL, REFERENCE, edited, problems
 from rltask import DeclarationError
 from rltask.declaration import syntax
 from rltask.declaration.documents import Place, parse_document
-from rltask.tasks import registry
+from rltask.env import registry
 
 DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 BEYOND_LIMITS = {
@@ -49,7 +49,6 @@ def test_limits(file, limit):
     ],
 )
 def test_a_file_cannot_name_code(file, tmp_path, monkeypatch, old, new):
-    """Rule 17."""
     file("def run(env=None): ...", "planted.py")
     monkeypatch.syspath_prepend(tmp_path)
     assert problems(file(edited(old, new)))

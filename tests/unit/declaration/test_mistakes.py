@@ -7,8 +7,8 @@ import pytest
 from support import command
 from unit.declaration.files import MINIMAL, edited, problems
 
-from rltask.declaration.conflicts import RESERVED_ENTRIES, RESERVED_TERMS
-from rltask.workflows.selection import select
+from rltask.declaration.deployment import RESERVED_ENTRIES, RESERVED_TERMS
+from rltask.runs.selection import select
 
 ROBOT = "{robot_type: UR10}"
 
@@ -63,7 +63,7 @@ MISTAKES = {
     "fourth axis": ("[0, 1]", "[0, 3]", 22, "rl_task.success.goal.params.axes[1]", "less than or equal to 2"),
     "id that is a path": ("Minimal-v0", "../Minimal-v0", 1, "id", "not allowed"),
     "name that is a path": ("fallen:", "../fallen:", 24, "rl_task.failure.../fallen", "cannot be a name"),
-    "too many rows": ("physx", "physx\nnum_envs: 65537", 3, "num_envs", "65536"),
+    "too many environments": ("physx", "physx\nnum_envs: 65537", 3, "num_envs", "65536"),
     "missing model": (ROBOT, "{fpath: arm.urdf}", 3, "robot.fpath", "there is no file"),
     "overlong path": (ROBOT, f"{{fpath: {'a' * 300}.urdf}}", 3, "robot.fpath", "there is no file"),
     "kind that is not built": ("physx", "physx\nsensor: [{uid: eye}]", 3, "sensor", "not supported"),
@@ -78,7 +78,13 @@ MISTAKES = {
     "typographic minus": ("[-0.6", "[\u22120.6", 7, "rigid_object[0].init_pos[0]", "plain minus sign"),
     "invisible character": ("init_pos", "init_pos\u200b", 7, "rigid_object[0].init_pos\\u200b", "mean 'init_pos'"),
     "Windows path": (ROBOT, "{fpath: arms\\ur.urdf}", 3, "robot.fpath", "Write / between folders"),
-    "slow pattern": ("{scale", "{joint_names: '(.*)*x', scale", 10, "env.actions.arm.params.joint_names", "too many"),
+    "slow pattern": (
+        "{scale",
+        "{joint_names: '(.|.|.|.)*[!#]', scale",
+        10,
+        "env.actions.arm.params.joint_names",
+        "too many",
+    ),
     "reserved action": ("arm: {", "copy: {", 10, "env.actions.copy", "another name"),
     "reserved entry": (
         "env:\n",
@@ -143,7 +149,7 @@ def test_an_agent_file_that_names_another_id_is_not_skipped_silently(file, caplo
 def test_the_reserved_names_are_those_of_isaac_labs_configurations():
     from isaaclab.managers import ObservationGroupCfg
 
-    from rltask.managers.cfgs import NamedTermsCfg
+    from rltask.env.managers.cfgs import NamedTermsCfg
 
     group, terms = ({name for name in dir(kind()) if name[:2] != "__"} for kind in (ObservationGroupCfg, NamedTermsCfg))
     assert (group, terms | {"debug_vis"}) == (RESERVED_ENTRIES, RESERVED_TERMS)
@@ -154,12 +160,10 @@ def test_a_missing_file(tmp_path):
 
 
 def test_rl_task_and_task_program_exclude_each_other(file):
-    """Rule 5."""
     assert any("not both" in problem.message for problem in problems(file(MINIMAL + "task_program: {}\n")))
 
 
 def test_a_target_that_no_reset_event_stores_is_reported_at_load(file):
-    """Rule 22."""
     found = problems(file(edited("      func: randomize_t", "      mode: interval\n      func: randomize_t")))
     assert [problem.line for problem in found] == [12, 23]
     assert all("no target 'goal_pose'" in problem.message for problem in found)

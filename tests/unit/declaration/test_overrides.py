@@ -3,7 +3,7 @@
 import pytest
 from unit.declaration.files import MINIMAL, load, problems
 
-from rltask.workflows.selection import select
+from rltask.runs.selection import select
 
 
 def test_overrides_resize_lists_fill_nulls_and_add_blocks(file):

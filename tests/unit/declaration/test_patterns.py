@@ -33,13 +33,11 @@ def test_a_usual_pattern(pattern):
 @pytest.mark.parametrize(
     ("pattern", "words"),
     [
-        ("(.*)*x", "too many ways"),
         (r"(\w|\w|.|.)+x|.*", "too many ways"),
-        (".*" * 20 + "x", "too many ways"),
-        ("(.?){40}.{60}", "too many ways"),
-        ("(?=(.+)+x).*", "too many ways"),
         (".*(?<=(.|.|.){18}x)", "too many ways"),
-        ("(?i)SHOULDER(.*)*x", "too many ways"),
+        ("((a{100}){100}){100}", "too many ways"),
+        # On this one `re` would never finish, and `regex` does.
+        (".*" * 20 + "x", "no joint matches"),
         ("(){1000000000}", "too many ways"),
         ("a" * 1001, "over 1,000 characters"),
         ("a{99999999999}", "not a regular expression"),

@@ -1,4 +1,4 @@
-"""Rules 1, 2, 6 and 24 to 26: what a Gym id stands for in one process."""
+"""What a Gym id stands for in one process."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from unit.declaration.files import MINIMAL, edited
 
 import rltask
 from rltask.cli.check import check
-from rltask.tasks import registry
+from rltask.env import registry
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +98,7 @@ def test_an_id_of_another_package_is_refused(file):
     [
         ("CartPole-v1", "by gymnasium"),
         ("CartPole", "Gymnasium refuses"),
-        ("PushCubeRL", "by rltask.tasks.baseline"),
+        ("PushCubeRL", "by rltask.env.baseline"),
         ("RLTask-PushCube-v01", "as 'RLTask-PushCube-v1'"),
     ],
 )

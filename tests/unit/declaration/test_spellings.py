@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 from unit.declaration.files import MINIMAL, edited, load
 
-from rltask.tasks import registry
+from rltask.env import registry
 
 DATA = YAML(typ="safe", pure=True).load(MINIMAL)
 ANCHORED = edited(

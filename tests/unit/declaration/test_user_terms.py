@@ -1,4 +1,4 @@
-"""Rule 17: the ways to supply one's own terms."""
+"""The ways to supply one's own terms."""
 
 import json
 
@@ -7,10 +7,10 @@ from support import command
 from unit.declaration.files import edited, problems
 
 import rltask
+from rltask.env import registry
 from rltask.mdp import user_modules
-from rltask.tasks import registry
-from rltask.workflows.run_folder import RunFolder
-from rltask.workflows.selection import select
+from rltask.runs.run_folder import RunFolder
+from rltask.runs.selection import select
 
 TERMS = "def too_low(env, entity_cfg, height: float): ...\n"
 

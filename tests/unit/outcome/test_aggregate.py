@@ -1,4 +1,4 @@
-"""Rules 9, 10, 13, 14 and 16 on tensors."""
+"""The outcome rules on tensors."""
 
 import ast
 from pathlib import Path
@@ -9,16 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from unit.outcome.table import COLUMNS, TABLE
 
-from rltask import ConditionResult, outcome
-from rltask.outcome.aggregate import MASKS, OutcomeRules
-from rltask.outcome.checks import ResultChecker
-from rltask.outcome.result import finite_rows
+from rltask import ConditionResult
+from rltask.env import endings, faults, outcome
+from rltask.env.outcome import MASKS, OutcomeRules
+from rltask.mdp.result import is_finite
+from rltask.mdp.result_checker import ResultChecker
 
 YES, NO = torch.tensor([True]), torch.tensor([False])
 
 
 def decide(rules, conditions, last=False, sound=True):
-    """``conditions`` maps each name to (satisfied, valid) for one row."""
+    """``conditions`` maps each name to (satisfied, valid) for one environment."""
     results = {
         name: ResultChecker(name, 1, YES.device)(ConditionResult(*(torch.tensor([flag]) for flag in flags)))
         for name, flags in conditions.items()
@@ -79,14 +80,14 @@ def test_any_conditions_agree_with_a_plain_reading_of_the_rules(success, failure
 
 @pytest.mark.parametrize("end_on_success", [True, False])
 @pytest.mark.parametrize("ignore_terminations", [True, False])
-def test_physics_that_is_not_finite_ends_the_row_under_any_settings(end_on_success, ignore_terminations):
+def test_physics_that_is_not_finite_ends_the_env_under_any_settings(end_on_success, ignore_terminations):
     rules = OutcomeRules(["success.goal"], end_on_success, ignore_terminations)
     decided = decide(rules, {"success.goal": (True, True)}, last=True, sound=False)
     assert decided.terminated and not decided.truncated and not decided.accepted
     assert cause(rules, decided) == "invalid"
 
 
-def test_clearing_some_rows_keeps_the_others():
+def test_clearing_some_envs_keeps_the_others():
     both = torch.tensor([True, True])
     results = {"success.goal": ConditionResult(both, both, {"offset": torch.ones(2, 3)})}
     decided = OutcomeRules(results).decide(results, ~both, torch.tensor([4, 4]), both)
@@ -96,16 +97,16 @@ def test_clearing_some_rows_keeps_the_others():
     assert cleared.steps.tolist() == [0, 4] and cleared.valid.all() and decided.accepted.all()
 
 
-def test_finite_rows():
+def test_finite_envs():
     values = torch.tensor([[3e38, 3e38], [torch.nan, 0], [torch.inf, -torch.inf], [0, -torch.inf]])
-    assert finite_rows(values).tolist() == [True, False, False, False]
-    assert finite_rows(values[:, 0]).tolist() == [True, False, False, True]
+    assert is_finite(values).tolist() == [True, False, False, False]
+    assert is_finite(values[:, 0]).tolist() == [True, False, False, True]
 
 
 def test_the_code_that_aggregates_imports_no_condition_and_no_simulator():
-    files = Path(outcome.__file__).parent.glob("*.py")
+    files = [Path(module.__file__) for module in (endings, faults, outcome)]
     nodes = [
         node for file in files for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.ImportFrom)
     ]
-    foreign = {node.module for node in nodes if node.module.startswith(("rltask", "isaaclab"))} - {"rltask.errors"}
-    assert foreign and all(name.startswith("rltask.outcome.") for name in foreign)
+    foreign = {node.module for node in nodes if node.module.startswith(("rltask", "isaaclab"))}
+    assert foreign == {"rltask.mdp.result"}

@@ -1,10 +1,10 @@
-"""Rule 7: what a condition must return."""
+"""What a condition must return."""
 
 import pytest
 import torch
 
 from rltask import ConditionResult, UserError
-from rltask.outcome.checks import ResultChecker
+from rltask.mdp.result_checker import ResultChecker
 
 MASK, METRIC = torch.ones(3, dtype=torch.bool), torch.zeros(3)
 

@@ -1,15 +1,15 @@
-"""Episodes are counted once each, whatever the number of rows."""
+"""Episodes are counted once each, whatever the number of environments."""
 
 import numpy as np
 import pytest
 import torch
 
-from rltask.outcome.episodes import EpisodeCounter
-from rltask.workflows.endings import Quota
+from rltask.env.endings import EpisodeCounter
+from rltask.rollout.loop import Quota
 
 
 def play(queues):
-    """Yields each step's endings. A row's queue holds its episodes as (steps, whether it succeeds)."""
+    """Yields each step's endings. An environment's queue holds its episodes as (steps, whether it succeeds)."""
     counter = EpisodeCounter(len(queues), ["failure.fallen", "success"])
     while any(queues):
         counter.advance()
@@ -18,7 +18,7 @@ def play(queues):
         )
         won = np.array([bool(ended and queue.pop(0)[1]) for queue, ended in zip(queues, done, strict=True)])
         endings = counter.collect(np.stack([won, won, done & ~won, done, np.ones_like(done), done & ~won, won]))
-        counter.restart(endings.rows)
+        counter.restart(endings.envs)
         yield endings
 
 
@@ -37,14 +37,14 @@ def test_half_succeed_at_step_5_and_half_time_out_at_100(rows):
     queues = [[quick, slow] * 60] if rows == 1 else [[slow if row % 2 else quick] * 60 for row in range(rows)]
     quota, results = Quota(100, rows), []
     for endings in play(queues):
-        results += endings.accepted[quota.admit(endings.rows)].tolist()
+        results += endings.accepted[quota.admit(endings.envs)].tolist()
         if quota.is_met:
             break
     assert (len(results), sum(results)) == (100, 50)
 
 
 def test_any_accepted_step_makes_a_success_but_success_at_end_needs_the_last_without_failure():
-    """Rule 14. The rows: the goal only earlier; the goal at the end; the goal at the end with a failure."""
+    """The environments: the goal only earlier; the goal at the end; the goal at the end with a failure."""
     counter, no, yes = EpisodeCounter(3, ["time_limit"]), [False] * 3, [True] * 3
     counter.collect(np.array([[True, False, False], [True, False, False], no, no, yes, no]))
     endings = counter.collect(np.array([no, [False, True, True], [False, False, True], yes, yes, yes]))

@@ -4,7 +4,7 @@ import pytest
 from support import deployment
 
 from rltask import UserError
-from rltask.tasks.registry import read_task
+from rltask.env.registry import read_task
 
 NEAR = {"func": "object_near_target", "params": {"entity_cfg": "cube", "target_pose_key": "goal_pose"}}
 

@@ -9,19 +9,20 @@ import psutil
 import pytest
 
 from rltask.errors import UserError, WorkerError
-from rltask.recording.format import Cut, Result, Take
+from rltask.recording.format import DatasetSlice, EpisodeArrays
 from rltask.recording.writer import TrajectoryWriter
+from rltask.rollout.scores import EpisodeResult
 
 
 def begun(path, force=False):
     writer = TrajectoryWriter(path, force)
-    writer.begin("Test-v0", {}, [Cut(f"group_{column}/values", slice(None), column) for column in range(10)])
+    writer.begin("Test-v0", {}, [DatasetSlice(f"group_{column}/values", slice(None), column) for column in range(10)])
     return writer
 
 
-def takes(first, count):
+def made(first, count):
     return [
-        Take(Result("success", 99, True), 0, np.zeros(3, "f4"), np.full((100, 10), index, "f4"))
+        EpisodeArrays(EpisodeResult("success", 99, True), 0, np.zeros(3, "f4"), np.full((100, 10), index, "f4"))
         for index in range(first, first + count)
     ]
 
@@ -54,7 +55,7 @@ def test_an_existing_file_needs_force_and_stays_until_there_is_an_episode(tmp_pa
     begun(path, force=True).close()
     assert path.read_text() == "precious"
     writer = begun(path, force=True)
-    writer.add(takes(0, 3))
+    writer.add(made(0, 3))
     writer.close()
     assert whole_episodes(path) == writer.saved == 3
     assert list(tmp_path.iterdir()) == [path]
@@ -78,9 +79,9 @@ def test_a_destination_that_cannot_be_a_trajectory_is_refused(tmp_path, name):
 
 def test_killing_the_writer_while_it_writes_keeps_what_was_saved(tmp_path):
     writer = begun(tmp_path / "killed.hdf5")
-    writer.add(takes(0, 20))
+    writer.add(made(0, 20))
     wait_until_saved(writer, 20)
-    writer.add(takes(20, 5000))
+    writer.add(made(20, 5000))
     time.sleep(0.2)
     writing_process().kill()
     with pytest.raises(WorkerError, match=r"20 episode\(s\) were saved"):
@@ -90,10 +91,10 @@ def test_killing_the_writer_while_it_writes_keeps_what_was_saved(tmp_path):
 
 def test_a_full_disk_keeps_what_was_saved(tmp_path):
     writer = begun(tmp_path / "full.hdf5")
-    writer.add(takes(0, 5))
+    writer.add(made(0, 5))
     wait_until_saved(writer, 5)
     writing_process().rlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-    writer.add(takes(5, 200))
+    writer.add(made(5, 200))
     with pytest.raises(WorkerError, match=r"Cannot write .*too large.*5 episode\(s\) were saved"):
         writer.close()
     assert whole_episodes(writer.path) == 5
@@ -103,7 +104,7 @@ def test_memory_does_not_grow_with_the_episodes(tmp_path):
     writer, memory = begun(tmp_path / "long.hdf5"), []
     for first, count in ((0, 500), (500, 1500)):
         for start in range(first, first + count, 50):
-            writer.add(takes(start, 50))
+            writer.add(made(start, 50))
         wait_until_saved(writer, first + count)
         memory.append(writing_process().memory_info().rss)
     writer.close()

@@ -7,9 +7,9 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from rltask.workflows.run_folder import RunFolder
-from rltask.workflows.saved_evaluation import save_evaluation
-from rltask.workflows.scores import Episode, Evaluation
+from rltask.rollout.saved_evaluation import save_evaluation
+from rltask.rollout.scores import Evaluation, ScoredEpisode
+from rltask.runs.run_folder import RunFolder
 
 RUN_V1 = Path(__file__).parents[2] / "data" / "run_v1"
 
@@ -28,7 +28,7 @@ def evaluation():
             start, end = {entity: [x, index % 7 / 7, 0.0]}, {entity: [x + 0.3, 0.0, 0.0]}
             flags = [passed == 3 and has_success] * 3
             ending = "success" if flags[0] else cause
-            episodes.append(Episode(index, 0, 10, ending, *flags, -1.5, metrics, start, end))
+            episodes.append(ScoredEpisode(index, 0, 10, ending, *flags, -1.5, metrics, start, end))
         return Evaluation("Task-v0", "model_1.pt", 0, 1, 100, has_success, episodes)
 
     return make

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from rltask.report import curves
-from rltask.report.breakdown import funnels
-from rltask.report.episode_table import write_csv
-from rltask.report.groups import group_runs
-from rltask.report.maps import failure_rates
-from rltask.report.runs import read_runs
+from rltask.view.report import curves
+from rltask.view.report.breakdown import funnels
+from rltask.view.report.episode_table import write_csv
+from rltask.view.report.groups import group_runs
+from rltask.view.report.maps import failure_rates
+from rltask.view.report.runs import read_runs
 
 
 def test_a_resumed_run_replaces_what_followed_its_checkpoint_and_a_cut_record_is_left_out(tmp_path, log):
@@ -62,7 +62,7 @@ def test_episodes_of_an_earlier_checkpoint_are_not_shown_as_the_latest(make_run,
     assert (run.summary, run.episodes) == (None, ())
 
 
-def test_the_table_has_a_row_per_episode_and_no_formula(tmp_path, evaluation):
+def test_the_table_has_an_env_per_episode_and_no_formula(tmp_path, evaluation):
     result = evaluation(4, cause="=1+1", entity='@a,"b";=2')
     result.episodes[0].metrics["success.task.lifted.height"] = -math.inf
     write_csv(tmp_path / "a.csv", result)

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from rltask import UserError
-from rltask.report.page import write_report
+from rltask.view.report.page import write_report
 
 
 class Page(HTMLParser):

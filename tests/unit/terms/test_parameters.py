@@ -8,7 +8,7 @@ import pytest
 from sim.terms.workbench import ARM, term, workbench
 
 from rltask import DeclarationError
-from rltask.tasks.registry import read_task
+from rltask.env.registry import read_task
 
 HIGH = term("object_above_height", entity_cfg="cube", height=0.1)
 TASK = {"success": {"high": HIGH, "task": term("sequence", conditions=[HIGH])}}

@@ -2,22 +2,22 @@ import pytest
 import torch
 
 from rltask import UserError
-from rltask.assembly.physics import physics_cfg, size_gpu_buffers
+from rltask.env import registry
+from rltask.env.physics_cfg import physics_cfg, size_gpu_buffers
 from rltask.simulation import machine
-from rltask.tasks import registry
 
 
 @pytest.mark.parametrize(
     ("cores", "rows", "workers", "threads"),
     [(2, 512, 2, 2), (2, 1, 1, 0), (2, 100, 1, 2), (6, 512, 4, 6), (64, 512, 8, 16), (4, 509, 1, 4), (1, 512, 1, 0)],
 )
-def test_workers_and_threads_fit_the_cores_and_the_rows(monkeypatch, cores, rows, workers, threads):
+def test_workers_and_threads_fit_the_cores_and_the_envs(monkeypatch, cores, rows, workers, threads):
     monkeypatch.setattr(machine, "machine_cores", lambda: cores)
     monkeypatch.setattr(machine, "WORKER_BYTES", 1)
     assert (machine.default_workers("cpu", rows), machine.default_physx_threads(rows)) == (workers, threads)
 
 
-def test_cuda_is_chosen_when_present_with_thousands_of_rows_and_a_worker_per_gpu(monkeypatch):
+def test_cuda_is_chosen_when_present_with_thousands_of_envs_and_a_worker_per_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
     cfg = registry.find("RLTask-PushCube-v1").env_cfg()
@@ -27,7 +27,7 @@ def test_cuda_is_chosen_when_present_with_thousands_of_rows_and_a_worker_per_gpu
         machine.resolve_device("cuda:4")
 
 
-def test_gpu_buffers_grow_with_the_rows_on_both_physx_backends():
+def test_gpu_buffers_grow_with_the_envs_on_both_physx_backends():
     physics = physics_cfg(registry.find("RLTask-PushCube-v1").deployment)
     floor = physics.ovphysx.gpu_max_rigid_patch_count
     size_gpu_buffers(physics, bodies=10)

@@ -1,4 +1,4 @@
-"""Which devices, rows and workers a training gets, on a machine that claims four GPUs and four cores."""
+"""Which devices, environments and workers a training gets, on a machine that claims four GPUs and four cores."""
 
 from types import SimpleNamespace
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from rltask.tasks import registry
+from rltask.env import registry
 
 
 def test_the_readme_shows_the_shipped_task_whole_in_at_most_50_lines():

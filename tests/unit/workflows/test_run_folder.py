@@ -8,10 +8,10 @@ import sys
 import pytest
 import torch
 
-from rltask import UserError
-from rltask.workflows import files, run_folder
-from rltask.workflows.run_folder import RunFolder, load_checkpoint
-from rltask.workflows.selection import select
+from rltask import UserError, files
+from rltask.runs import run_folder
+from rltask.runs.run_folder import RunFolder, load_checkpoint
+from rltask.runs.selection import select
 
 
 @pytest.fixture(scope="module")

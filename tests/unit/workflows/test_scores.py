@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 from rltask import UserError
-from rltask.workflows.scores import Evaluation, wilson_interval
+from rltask.rollout.scores import Evaluation, wilson_interval
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(0, 500), (1, 7), (460, 500), (500, 500)])
@@ -14,7 +14,6 @@ def test_the_interval_is_wilsons(successes, trials):
 
 
 def test_the_three_kinds_of_success_are_counted_apart():
-    """Rule 14."""
     rest = {"cause": "time_limit", "steps": 1, "total_reward": 0, "metrics": {}}
     episodes = [SimpleNamespace(accepted=i < 2, physical_success=i < 3, success_at_end=i < 1, **rest) for i in range(4)]
     summary = Evaluation("Task-v0", "zero", 0, 1, 0, True, episodes).summary()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rltask.outcome.episodes import EpisodeCounter
+from rltask.env.endings import EpisodeCounter
 from rltask.training.ledger import EpisodeLedger, Tally
 from rltask.training.stopping import InvalidStreak
 
@@ -20,7 +20,7 @@ def tallies(rows, limit, updates, stagger, share=0.5, slow=None):
             counter.advance()
             won, late = wins & (counter.steps == 5), counter.steps + head_start == (slow or limit)
             endings.append(counter.collect(np.stack([won, won, won & False, won | late, head_start == 0, ~won, won])))
-            counter.restart(ended := endings[-1].rows)
+            counter.restart(ended := endings[-1].envs)
             wins[ended], head_start[ended] = chance.random(len(ended)) < share, 0
         yield Tally.from_sums(ledger.settle(np.ones((UPDATE, rows)), endings).tolist(), CAUSES)
 

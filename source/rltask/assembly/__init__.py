@@ -1,1 +1,0 @@
-"""Turns a checked deployment into Isaac Lab's configurations. Safe to import before Kit starts."""

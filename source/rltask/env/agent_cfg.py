@@ -1,0 +1,48 @@
+"""rsl_rl's runner configuration."""
+
+import logging
+from typing import Any
+
+from rltask.declaration.agent import Agent
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_SEED = 42
+
+
+def training_seed(declared: int | None, agent: Agent, chosen: int | None = None) -> int:
+    """The command's, or else the agent file's, the task file's or the default."""
+    return next(seed for seed in (chosen, agent.seed, declared, DEFAULT_SEED) if seed is not None)
+
+
+def runner_settings(agent: Agent, task_id: str, groups: list[str], device: str) -> dict[str, Any]:
+    """What ``OnPolicyRunner`` takes. ``groups`` are the environment's observation groups."""
+    settings = agent.model_dump(exclude={"deployment"})
+    for network in ("actor", "critic"):
+        settings[network] = getattr(agent, network).model_dump(exclude_none=True)
+    default_groups = {"actor": ["policy"], "critic": ["critic" if "critic" in groups else "policy"]}
+    return settings | {
+        "seed": DEFAULT_SEED if agent.seed is None else agent.seed,
+        "device": device,
+        "experiment_name": agent.experiment_name or task_id,
+        "obs_groups": default_groups | (settings["obs_groups"] or {}),
+    }
+
+
+def runner_cfg(settings: dict[str, Any]) -> Any:
+    """The same settings as the configuration class that Isaac Lab's train and play scripts take."""
+    from isaaclab_rl.rsl_rl import rl_cfg
+
+    settings = dict(settings)
+    if settings.pop("later_gamma"):
+        logger.warning("Isaac Lab's scripts keep one gamma throughout. Use `rltask train` for the agent's later_gamma.")
+
+    def network(values: dict[str, Any]) -> Any:
+        kind = rl_cfg.RslRlRNNModelCfg if values["class_name"] == "RNNModel" else rl_cfg.RslRlMLPModelCfg
+        if distribution := values.get("distribution_cfg"):
+            values = values | {"distribution_cfg": kind.GaussianDistributionCfg(**distribution)}
+        return kind(**values)
+
+    parts: dict[str, Any] = {name: network(settings[name]) for name in ("actor", "critic")}
+    parts["algorithm"] = rl_cfg.RslRlPpoAlgorithmCfg(**settings["algorithm"])
+    return rl_cfg.RslRlOnPolicyRunnerCfg(**settings | parts)

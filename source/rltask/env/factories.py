@@ -1,0 +1,70 @@
+"""The factories that Isaac Lab's scripts look up as ``env_cfg(ID)`` and ``agent_cfg(ID)``."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+
+from rltask.declaration.agent import Agent
+from rltask.env import gym_ids, registry
+from rltask.env.task import DeclaredTask
+
+REFERENCE = "PushCubeConfiguredRL-v1"
+
+_chosen_agents: dict[str, Agent] = {}
+
+
+def __getattr__(name: str) -> Callable[[], Any]:
+    match = re.fullmatch(r"(env_cfg|agent_cfg)\((.+)\)", name)
+    if match is None:
+        raise AttributeError(name)
+    return lambda: (_env_cfg if match[1] == "env_cfg" else _agent_cfg)(match[2])
+
+
+def choose_agent(task_id: str, agent: Agent) -> None:
+    """Let Isaac Lab's scripts find this agent, such as a run's, in place of the task's own."""
+    _chosen_agents[task_id] = agent
+    gym.spec(task_id).kwargs["rsl_rl_cfg_entry_point"] = gym_ids.factory("agent_cfg", task_id)
+
+
+def reference_task() -> DeclaredTask:
+    """The shipped task that the baseline repeats in Python, whatever now holds its id."""
+    return registry.read_task(registry.CONFIG / "tasks" / "push_cube_configured" / "env.yaml")
+
+
+def draw_goals(cfg: Any) -> None:
+    """Mark the goals whenever something draws the scene. No event of a file can have this name."""
+    from rltask.env.managers.cfgs import StepEventCfg
+
+    # By string, so that nothing of it is imported before Kit starts.
+    cfg.events["rltask:goals"] = StepEventCfg(func="rltask.view.markers:show_goals", mode="startup")  # pyright: ignore[reportArgumentType]
+
+
+def _env_cfg(task_id: str) -> Any:
+    from isaaclab.physics import PhysxAutoCfg
+    from isaaclab_tasks.utils.hydra import preset
+    from isaaclab_visualizers.viser import ViserVisualizerCfg
+
+    if task_id == gym_ids.BASELINE:
+        from rltask.env.baseline.cfg import push_cube_cfg
+
+        cfg = push_cube_cfg()
+    else:
+        cfg = registry.find(task_id).env_cfg()
+        draw_goals(cfg)
+    # `--viz viser` would listen on every interface. This starts no visualizer.
+    cfg.sim.default_visualizer_cfg = ViserVisualizerCfg(bind_address="127.0.0.1")
+    if isinstance(auto := cfg.sim.physics, PhysxAutoCfg):
+        cfg.sim.physics = preset(default=auto, physx=auto, ovphysx=auto.ovphysx, isaacsim_physx=auto.isaacsim_physx)  # pyright: ignore[reportAttributeAccessIssue]
+    return cfg
+
+
+def _agent_cfg(task_id: str) -> Any:
+    from rltask.env.agent_cfg import runner_cfg, runner_settings, training_seed
+    from rltask.simulation.machine import resolve_device
+
+    task = reference_task() if task_id == gym_ids.BASELINE else registry.find(task_id)
+    agent = _chosen_agents.get(task_id) or task.agent()
+    agent = agent.model_copy(update={"seed": training_seed(task.run_defaults.seed, agent)})
+    return runner_cfg(runner_settings(agent, task_id, task.observation_groups or [], resolve_device(agent.device)))

@@ -1,0 +1,136 @@
+"""A task that can be run: declared in a file, or written in Python."""
+
+import contextlib
+import logging
+import os
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rltask.declaration.agent import Agent, load_agent
+from rltask.declaration.deployment import Deployment
+from rltask.declaration.documents import Place, Table, locate, read_document
+from rltask.declaration.terms import Term, nested
+from rltask.env.python_task import PythonTask, RunDefaults
+from rltask.errors import DeclarationError, UserError
+from rltask.mdp.table import HOW_TO_ADD, TermTable
+from rltask.quiet import quiet
+from rltask.simulation.workarounds import allow_running_without_cuda
+
+logger = logging.getLogger(__name__)
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass
+class DeclaredTask:
+    deployment: Deployment
+    terms: TermTable = field(repr=False)
+    file: Path | None = None
+
+    @property
+    def id(self) -> str:
+        return self.deployment.id
+
+    @property
+    def portable(self) -> dict[str, Any]:
+        """Plain data from which another process loads this task: the resolved task."""
+        return self.deployment.resolved()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.deployment.fingerprint
+
+    @property
+    def run_defaults(self) -> RunDefaults:
+        return RunDefaults(self.deployment.seed, self.deployment.device, self.deployment.num_envs)
+
+    @property
+    def observation_groups(self) -> list[str]:
+        return self.deployment.env.observation_groups
+
+    @property
+    def has_program(self) -> bool:
+        return self.deployment.task_program is not None
+
+    def declared(self, _purpose: str) -> "DeclaredTask":
+        return self
+
+    @property
+    def user_terms(self) -> list[str]:
+        """The names that a user's module has to supply."""
+        names = (term.func for term in nested(self.deployment) if isinstance(term, Term) and term.func)
+        return sorted({name for name in names if self.terms.is_users(name)})
+
+    def env_cfg(self, device: str | None = None) -> Any:
+        """A new configuration. ``device`` also decides the default number of environments."""
+        from rltask.env.env_cfg import env_cfg
+        from rltask.simulation.machine import resolve_device
+
+        update = {} if device is None else {"device": resolve_device(device)}
+        return env_cfg(self.deployment.model_copy(update=update), self.terms)
+
+    def evaluation_cfg(self, device: str | None) -> Any:
+        """Without observation noise and curriculum."""
+        with quiet():
+            cfg = self.env_cfg(device or "auto")
+        cfg.evaluation_mode()
+        return cfg
+
+    def make_env(self, cfg: Any, _stack: contextlib.ExitStack) -> Any:
+        from rltask.env.task_env import TaskEnv
+
+        try:
+            return TaskEnv(cfg)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            origin = traceback.extract_tb(error.__traceback__)[-1].filename
+            if isinstance(error, UserError) or f"{os.sep}isaaclab" not in origin:
+                raise
+            raise UserError(f"Isaac Lab cannot build {self.id}: {error}") from error
+
+    def agent(self, overrides: Sequence[str] = ()) -> Agent:
+        """From ``agents/ppo.yaml`` beside the task file if that names it, and otherwise the defaults."""
+        groups = self.observation_groups
+        if self.file is not None and (path := self.file.parent / "agents" / "ppo.yaml").is_file():
+            document = read_document(path)
+            named = document.get("deployment")
+            if not isinstance(named, str) or (named.endswith(SUFFIXES) and not (path.parent / named).is_file()):
+                message = f"expected the task file's path from this file, such as ../{self.file.name}, or a task id."
+                # A file for another trainer has a message of its own.
+                load_agent(document)
+                raise DeclarationError([locate(document, ["deployment"], message)])
+            if named == self.id or (path.parent / named).resolve() == self.file.resolve():
+                return load_agent(document, overrides, groups)
+            if not named.endswith(SUFFIXES):
+                # A path to another file is deliberate. An id goes stale when the task is renamed.
+                logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
+        return load_agent(Table(Place("the default agent")), overrides, groups)
+
+
+Task = DeclaredTask | PythonTask
+
+
+@contextlib.contextmanager
+def open_env(task: Task, cfg: Any, num_envs: int, seed: int) -> Iterator[Any]:
+    """The environment of a configuration from ``task.env_cfg``, started quietly and closed when the block ends."""
+    with contextlib.ExitStack() as stack:
+        with quiet():
+            from rltask.env.run_options import checked_num_envs
+
+            cfg.scene.num_envs, cfg.seed = checked_num_envs(num_envs), seed
+            allow_running_without_cuda()
+            env = task.make_env(cfg, stack)
+        try:
+            yield env
+        finally:
+            with quiet():
+                env.close()
+
+
+def require_user_terms(names: Sequence[str], owner: str) -> None:
+    """Refuse something saved whose own terms are not loaded, even where a built-in has the same name."""
+    terms = TermTable()
+    if missing := [name for name in names if not terms.is_users(name)]:
+        raise UserError(f"{owner} uses terms that are not loaded: {', '.join(missing)}. {HOW_TO_ADD}")

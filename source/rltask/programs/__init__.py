@@ -1,1 +1,0 @@
-"""Scripted task programs."""

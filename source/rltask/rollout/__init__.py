@@ -1,0 +1,1 @@
+"""Policies, the one loop that steps their episodes, and the scores of those episodes."""

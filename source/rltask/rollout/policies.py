@@ -1,0 +1,69 @@
+"""What acts in an environment: a checkpoint's actor, a task program, zeros or noise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from rltask.declaration.agent import Agent
+from rltask.env.agent_cfg import runner_settings
+from rltask.rollout.program import ProgramRunner
+from rltask.runs.run_folder import fitting_checkpoint, load_checkpoint
+from rltask.runs.selection import PolicyChoice, Selection
+from rltask.simulation.protocol import EpisodicEnv
+
+Observations = dict[str, Tensor]
+"""By group. The first dimension is the environment, and the others may be a vector's or an image's."""
+
+
+@dataclass
+class Policy:
+    """``reset`` gets the indices of the environments that begin an episode, for a policy with memory."""
+
+    name: str
+    act: Callable[[Observations], Tensor]
+    reset: Callable[[Tensor], object] = lambda _: None
+    train_transitions: int = 0
+    program: ProgramRunner | None = None
+
+
+def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) -> Policy:
+    """Call it before the first reset. A checkpoint acts deterministically, and ``random`` is uniform in [-1, 1]."""
+    name, shape = selection.policy_name(choice), (env.num_envs, env.single_action_space.shape[0])
+    if name == "zero":
+        return Policy(name, lambda _: torch.zeros(shape, device=env.device))
+    if name == "random":
+        generator = torch.Generator(env.device).manual_seed((env.cfg.seed or 0) + 1)
+        return Policy(name, lambda _: torch.rand(shape, generator=generator, device=env.device) * 2 - 1)
+    if name == "task_program":
+        program = ProgramRunner(env.unwrapped, selection.task.declared("scripted"))
+        return Policy(name, lambda _: program.action(), program=program)
+    assert selection.checkpoint is not None
+    checkpoint, limit = load_checkpoint(selection.checkpoint), selection.agent.clip_actions or torch.inf
+    actor, never = (
+        build_actor(selection.agent, checkpoint, env).to(env.device),
+        torch.zeros(shape[0], device=env.device),
+    )
+    return Policy(
+        name,
+        lambda observations: actor(observations).clamp(-limit, limit),
+        lambda env_ids: actor.reset(never.index_fill(0, env_ids, 1)),
+        checkpoint["infos"].get("transitions", 0),
+    )
+
+
+def build_actor(agent: Agent, checkpoint: dict[str, Any], env: EpisodicEnv) -> Any:
+    """rsl_rl's model with a checkpoint's weights and normaliser, in evaluation mode."""
+    from rsl_rl import models
+
+    example = {group: torch.zeros(1, *space.shape) for group, space in env.single_observation_space.items()}
+    settings = runner_settings(agent, "", list(example), "cpu")
+    kind = getattr(models, settings["actor"].pop("class_name"))
+    # Building a network draws random weights, which must not shift the episodes that follow.
+    with torch.random.fork_rng(devices=[]):
+        actor = kind(example, settings["obs_groups"], "actor", env.single_action_space.shape[0], **settings["actor"])
+    with fitting_checkpoint():
+        actor.load_state_dict(checkpoint["actor_state_dict"])
+    return actor.eval()

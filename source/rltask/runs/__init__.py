@@ -1,0 +1,1 @@
+"""What a command's TASK stands for, and the folders that trainings write."""

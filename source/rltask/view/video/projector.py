@@ -1,0 +1,56 @@
+"""Turns clips into a video that plays in real time."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from rltask.declaration.deployment import Deployment
+from rltask.mdp.goals import Goal
+from rltask.quiet import quiet
+from rltask.simulation.machine import own_cores
+from rltask.view.video.backdrop import Backdrop
+from rltask.view.video.camera import Camera, Size
+from rltask.view.video.captions import Captions
+from rltask.view.video.clip import Clip
+from rltask.view.video.encoding import write_video
+from rltask.view.video.framing import choose_camera
+from rltask.view.video.renderer import Renderer
+
+MAX_RATE = 30
+"""Pictures a second. A task that is controlled faster skips steps."""
+PAUSE_AT_START, PAUSE_AT_END = 0.3, 1.0
+SAMPLE_SIZE = (320, 180)
+
+
+def render(clips: list[Clip], deployment: Deployment, goals: list[Goal], path: Path, size: Size) -> None:
+    cameras: list[Camera] = []
+    # The first use converts the robot's meshes and compiles the kernels, and both say so at length.
+    with quiet():
+        renderer = Renderer(deployment, goals)
+        for clip in clips:
+            last = cameras[-1] if cameras else None
+            cameras.append(choose_camera(renderer, deployment, clip.poses, size[0] / size[1], last))
+    captions = Captions(deployment.id, deployment.max_episode_steps, goals)
+    stride = math.ceil(round(1 / deployment.step_dt / MAX_RATE, 6))
+    rate = Fraction(1 / (stride * deployment.step_dt)).limit_denominator(1000)
+
+    def played(clip: Clip, camera: Camera) -> Iterator[np.ndarray]:
+        backdrop, last = Backdrop(renderer, camera, size, clip.poses), len(clip.poses) - 1
+        pauses = {0: PAUSE_AT_START, last: PAUSE_AT_END}
+        # In batches, since the pool would otherwise draw far ahead of the encoder.
+        for steps in itertools.batched([*range(0, last, stride), last], 4 * own_cores()):
+            for step, picture in zip(steps, pool.map(backdrop.picture, clip.poses[list(steps)]), strict=True):
+                yield from itertools.repeat(captions.draw(picture, clip, step), round(pauses.get(step, 0) * rate) or 1)
+
+    samples = (
+        captions.draw(renderer.draw(clip.poses[step], camera, SAMPLE_SIZE).pixels, clip, step)
+        for clip, camera in zip(clips, cameras, strict=True)
+        for step in (0, len(clip.poses) - 1)
+    )
+    with ThreadPoolExecutor(own_cores()) as pool:
+        write_video(path, itertools.chain.from_iterable(map(played, clips, cameras)), samples, size, rate)
