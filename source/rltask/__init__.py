@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rltask.recording.replay import replay
     from rltask.recording.trajectory import Trajectory
     from rltask.recording.wrapper import ReplayWrapper
+    from rltask.rollout.evaluation import evaluate
     from rltask.rollout.program import ProgramRunner
 
 # Imported on first use, since most of them need torch.
@@ -29,6 +30,7 @@ _LAZY = {
     "Recorder": "recording.recorder",
     "ReplayWrapper": "recording.wrapper",
     "Trajectory": "recording.trajectory",
+    "evaluate": "rollout.evaluation",
     "record": "recording.record",
     "replay": "recording.replay",
 }
@@ -46,6 +48,7 @@ __all__ = [
     "Trajectory",
     "UserError",
     "config_to_cfg",
+    "evaluate",
     "record",
     "register_manager_modules",
     "replay",

@@ -23,26 +23,46 @@ def check_destination(path: Path, force: bool, noun: str, suffixes: Sequence[str
         raise UserError(f"Cannot write {path}: {folder} is not a folder that you may write to.")
 
 
-def partial_path(path: Path) -> Path:
-    return path.with_name(f".{path.stem}.partial{path.suffix}")
+def partial_path(path: Path, process: int | None = None) -> Path:
+    return path.with_name(f".{path.stem}.{process or os.getpid()}.partial{path.suffix}")
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path to write, which takes the place of ``path`` once the block has finished."""
+def replacing(path: Path, force: bool = True) -> Iterator[Path]:
+    """A temporary path to write, which becomes ``path`` once the block has finished.
+
+    Without ``force``, a file that has appeared there meanwhile stays, and the new one gets another name.
+    """
     partial = partial_path(path)
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         with partial.open("rb") as file:
             os.fsync(file.fileno())
+        if not force:
+            path.touch(exist_ok=False)
         partial.replace(path)
+    except OSError as error:
+        if not (isinstance(error, FileExistsError) and partial.exists()):
+            raise type(error)(f"Cannot write {path}: {error.strerror or error}.") from None
+        partial.replace(aside := path.with_stem(f"{path.stem}.{os.getpid()}"))
+        raise UserError(
+            f"{path} appeared while this command ran, and is untouched. The result is in {aside}."
+        ) from None
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    with replacing(path) as partial:
+def write_atomically(path: Path, content: bytes | str, force: bool = True) -> None:
+    with replacing(path, force) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_tree(folder: Path, files: dict[str, bytes]) -> None:
+    """``files`` are keyed by their paths within the folder."""
+    for name, content in files.items():
+        (file := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
 
 
 def to_yaml(data: Any) -> str:

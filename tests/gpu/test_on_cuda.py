@@ -11,21 +11,21 @@ from unit.outcome.table import TABLE
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")]
 
-ROWS, DEVICE = 4096, "cuda:0"
+ENVS, DEVICE = 4096, "cuda:0"
 
 
 @pytest.mark.parametrize("setting", TABLE)
 def test_outcome_table(setting):
-    scenarios.check_outcome_table(setting, ROWS, DEVICE)
+    scenarios.check_outcome_table(setting, ENVS, DEVICE)
 
 
 def test_partial_reset():
-    with running(deployment(), ROWS, device=DEVICE) as env:
+    with running(deployment(), ENVS, device=DEVICE) as env:
         scenarios.check_partial_reset(env)
 
 
 def test_contacts_and_efforts_on_the_fast_and_the_stock_path():
-    fast, stock = (scenarios.check_contacts_and_efforts(ROWS, DEVICE, fast_path=fast) for fast in (True, False))
+    fast, stock = (scenarios.check_contacts_and_efforts(ENVS, DEVICE, fast_path=fast) for fast in (True, False))
     torch.testing.assert_close(fast, stock, rtol=0, atol=1e-3)
 
 
@@ -40,4 +40,4 @@ def test_two_workers_train_and_resume_over_nccl(tmp_path):
 
 
 def test_short_training(tmp_path):
-    scenarios.check_short_training(tmp_path / "run", ROWS, DEVICE)
+    scenarios.check_short_training(tmp_path / "run", ENVS, DEVICE)

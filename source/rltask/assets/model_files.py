@@ -1,7 +1,9 @@
 """Reads a URDF, xacro or MJCF file into one tree of links."""
 
+import contextlib
 import functools
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,15 +19,35 @@ LATEST_PHYSICS = 2
 
 
 def read_tree(path: Path, physics_version: int = LATEST_PHYSICS) -> UrdfLink:
-    """The root link. The file's content says which format it has."""
-    try:
+    """The root link."""
+    robot = read_as_urdf(path)
+    with _naming(path):
+        return parse_urdf(robot, path.parent, physics_version)
+
+
+def needs_conversion(path: Path) -> bool:
+    """The file's content says whether it is xacro or MJCF."""
+    with _naming(path):
         refuse_lfs_pointer(path)
+        root = ElementTree.parse(path).getroot()
+    return root.tag == "mujoco" or any("xacro" in element.tag for element in root.iter()) or path.suffix == ".xacro"
+
+
+def read_as_urdf(path: Path) -> ElementTree.Element:
+    is_converted = needs_conversion(path)
+    with _naming(path):
         robot = ElementTree.parse(path).getroot()
-        if robot.tag == "mujoco" or any("xacro" in element.tag for element in robot.iter()) or path.suffix == ".xacro":
+        if is_converted:
             robot = ElementTree.fromstring(_as_urdf(path, robot.tag == "mujoco", path.stat().st_mtime_ns))
         if robot.tag != "robot":
             raise UserError(f"its top element is <{robot.tag}>, where URDF has <robot> and MJCF has <mujoco>.")
-        return parse_urdf(robot, path.parent, physics_version)
+    return robot
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ElementTree.ParseError, ValueError, RecursionError) as error:
         raise UserError(f"{path}: {error}") from None
 

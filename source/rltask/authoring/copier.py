@@ -6,8 +6,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from rltask.declaration.paths import names_an_asset
-from rltask.env import registry
+from rltask.declaration.paths import AssetBundle, names_an_asset
 
 
 def round_trip_yaml() -> YAML:
@@ -18,11 +17,11 @@ def round_trip_yaml() -> YAML:
 
 
 class Copier:
-    """Gathers a file with its comments, its components, and the shipped models that it names."""
+    """Gathers a file with its comments, its components, and the models and meshes that it names."""
 
     def __init__(self) -> None:
         self.documents: dict[Path, Any] = {}
-        self.assets: dict[Path, Path] = {}
+        self.assets = AssetBundle()
         self._anchored: set[int] = set()
 
     def copy(self, source: Path, target: Path) -> Any:
@@ -44,13 +43,9 @@ class Copier:
             file = (old / value).resolve()
             if key == "component":
                 self.copy(file, target := self._unused(Path("components", file.name)))
-            elif file.is_relative_to(registry.CONFIG.resolve()):
-                self.assets[target := self._unused(Path("assets", file.name))] = file
             else:
-                # A user's model may name meshes beside it, so it stays where it is.
-                node[key] = str(file)
-                continue
+                target = Path(self.assets.add(file))
             node[key] = os.path.relpath(target, new)
 
     def _unused(self, path: Path) -> Path:
-        return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents | self.assets else path
+        return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents else path

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from rltask.declaration.fields import Identifier, explain
 from rltask.env import gym_ids, registry
 from rltask.env.task import SUFFIXES, DeclaredTask
 from rltask.errors import UserError
+from rltask.files import write_tree
 from rltask.runs.selection import select
 
 DEPLOYMENT, AGENT, SCHEMA = Path("env.yaml"), Path("agents/ppo.yaml"), Path("rltask.schema.json")
@@ -47,13 +47,9 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
     }
     texts = {path: _with_hint(path, document) for path, document in copier.documents.items()}
     texts[SCHEMA] = json.dumps(json_schema(task.terms))
-    for path in (*texts, *copier.assets):
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        if path in texts:
-            (folder / path).write_text(texts[path], encoding="utf-8")
-        else:
-            shutil.copyfile(copier.assets[path], folder / path)
-    return [folder / path for path in (*texts, *copier.assets)]
+    files = {str(path): text.encode() for path, text in texts.items()} | copier.assets.files
+    write_tree(folder, files)
+    return [folder / path for path in files]
 
 
 def _id_from(folder: Path) -> str:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
@@ -66,7 +66,7 @@ def _resets(env: Env) -> dict[str, Any]:
 
 def _score(selection: Selection, env: Env, name: str) -> dict[str, Any]:
     """One episode in each environment."""
-    policy, episodes, paid = make_policy(selection, name, env), [], []
+    policy, episodes, paid = make_policy(replace(selection, overrides=()), name, env), [], []
     with contextlib.closing(EpisodeBuffer(env, lambda _: env.reward_manager.step_rewards.cpu())) as buffer:
         for episode in run_episodes(env, policy, env.num_envs):
             episodes.append(episode)

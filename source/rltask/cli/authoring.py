@@ -50,9 +50,9 @@ def schema(
         return print_json(data)
     if out.suffix != ".json" or not out.parent.is_dir() or out.is_dir():
         raise UserError(f"--out takes a .json file in a folder that exists, not {out}.")
-    if out.exists() and b"//json-schema.org/" not in out.read_bytes()[:100]:
+    if (is_schema := out.exists()) and b"//json-schema.org/" not in out.read_bytes()[:100]:
         raise UserError(f"{out} exists and is not a schema. Choose another --out.")
-    return write_atomically(out, json.dumps(data))
+    return write_atomically(out, json.dumps(data), force=is_schema)
 
 
 @app.command("terms")

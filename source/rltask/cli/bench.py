@@ -5,10 +5,11 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from rltask.cli.options import AsJson, Device, Terms, console, print_json, refuse_unused, reserved_output
+from rltask.cli.options import AsJson, Device, Terms, console, print_json, reserved_output
 from rltask.declaration.deployment import MAX_ENVS
 from rltask.env.factories import REFERENCE
 from rltask.errors import UserError
+from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import select
 
 COLUMNS = {

@@ -6,6 +6,7 @@ import typer
 
 from rltask.cli.options import (
     AsJson,
+    ChangedTerms,
     Device,
     NumEnvs,
     Overrides,
@@ -14,7 +15,6 @@ from rltask.cli.options import (
     Terms,
     console,
     print_json,
-    refuse_unused,
     reserved_output,
 )
 from rltask.cli.trial_report import print_trial
@@ -23,6 +23,7 @@ from rltask.declaration.terms import TERM_SECTIONS
 from rltask.env import gym_ids
 from rltask.env.task import DeclaredTask
 from rltask.errors import DeclarationError, UserError
+from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import select
 
 
@@ -36,6 +37,7 @@ def check(
     device: Device = None,
     as_json: AsJson = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Check a task's files without a simulator. Exits with 2 and lists every problem."""
     given = {"gamma": gamma, "envs": num_envs, "seed": seed, "device": device}

@@ -1,5 +1,6 @@
 """``rltask eval``."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,20 +9,21 @@ import typer
 from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
 from rltask.cli.options import (
     AsJson,
-    BaselinePolicy,
+    ChangedTerms,
     Device,
     NumEnvs,
     Overrides,
+    PolicyOption,
     RunOrTask,
     Seed,
     Terms,
     console,
     print_json,
-    refuse_unused,
     reserved_output,
 )
 from rltask.files import check_destination
 from rltask.rollout.scores import DEFAULT_EPISODES, DEFAULT_SEED, MAX_EPISODES
+from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import select
 from rltask.view.report.episode_table import write_csv
 
@@ -33,7 +35,7 @@ def evaluate(
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,
-    policy: BaselinePolicy = None,
+    policy: PolicyOption = None,
     csv: Annotated[Path | None, typer.Option("--csv", metavar="FILE.csv", help="Write one row per episode.")] = None,
     video: Video = None,
     video_episodes: VideoEpisodes = None,
@@ -42,6 +44,7 @@ def evaluate(
     force: Annotated[bool, typer.Option("--force", help="Replace the video and the CSV if they exist.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per environment."""
     refuse_unused(overrides)
@@ -58,7 +61,7 @@ def evaluate(
     print_json(result.summary()) if as_json else print_summary(result.summary())
     with reserved_output():
         if csv is not None:
-            write_csv(csv, result)
+            write_csv(csv, result, force)
         if film is not None:
             film.write()
 
@@ -67,7 +70,8 @@ def print_summary(summary: dict[str, Any]) -> None:
     count = summary["episodes"]
     trained = f" after {summary['train_transitions']:,} transitions" if summary["train_transitions"] else ""
     console.print(f"{summary['task']}, policy {summary['policy']}{trained}: {count} episodes, seed {summary['seed']}")
-    lines = {}
+    lines = {"fingerprint": summary["fingerprint"] or "none", "overrides": shlex.join(summary["overrides"]) or "none"}
+    lines |= {"changed terms": ", ".join(summary["changed_terms"])} if summary["changed_terms"] else {}
     if summary["accepted"] is not None:
         low, high = summary["ci95"]
         lines["accepted success"] = (

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rltask.cli.options import AsJson, Terms, console, print_json, reserved_output
+from rltask.cli.options import AsJson, ChangedTerms, Terms, console, print_json, reserved_output
 from rltask.export.destination import export_paths
 from rltask.runs.selection import select
 
@@ -16,6 +16,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace the files of an earlier export.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Write a policy as ONNX and TorchScript, with a sidecar that describes its observations and actions."""
     with reserved_output():

@@ -5,15 +5,15 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 
 from rltask.declaration.deployment import MAX_ENVS
-from rltask.errors import UserError
 from rltask.mdp.user_modules import import_modules
 from rltask.quiet import redirected
+from rltask.runs.run_folder import ALLOW_CHANGED_TERMS
 
 console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 """Markup is off, so that a user's names stay text."""
@@ -28,11 +28,10 @@ def _load_terms(sources: list[str] | None) -> list[str] | None:
     return sources
 
 
-def refuse_unused(overrides: list[str] | None, keys: tuple[str, ...] = ("num_envs", "seed", "device")) -> None:
-    """These keys of a file are for training. A command that does not read them takes an option."""
-    for override in overrides or ():
-        if (key := override.partition("=")[0]) in keys:
-            raise UserError(f"'{override}' would have no effect on this command. Use --{key}.")
+def _allow_changed_terms(is_allowed: bool) -> bool:
+    if is_allowed:
+        os.environ[ALLOW_CHANGED_TERMS] = "1"
+    return is_allowed
 
 
 TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task id, a task file or an agent file.")]
@@ -52,7 +51,18 @@ Terms = Annotated[
 NumEnvs = Annotated[int | None, typer.Option("--num_envs", min=1, max=MAX_ENVS, help="Parallel environments.")]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, max=2**31 - 1)]
 Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or cuda:N. CUDA is the default when present.")]
-BaselinePolicy = Annotated[Literal["zero", "random"] | None, typer.Option("--policy", help="Act without a checkpoint.")]
+PolicyOption = Annotated[
+    str | None,
+    typer.Option("--policy", help="Acts in place of a checkpoint: zero, random, FILE.onnx or a TorchScript FILE.pt."),
+]
+ChangedTerms = Annotated[
+    bool,
+    typer.Option(
+        "--allow_changed_terms",
+        help="Go on although your terms are not as in the training.",
+        callback=_allow_changed_terms,
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
 
 

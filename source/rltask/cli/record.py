@@ -8,16 +8,16 @@ import typer
 
 from rltask.cli.options import (
     AsJson,
-    BaselinePolicy,
+    ChangedTerms,
     Device,
     NumEnvs,
     Overrides,
+    PolicyOption,
     RunOrTask,
     Seed,
     Terms,
     console,
     print_json,
-    refuse_unused,
     reserved_output,
 )
 from rltask.recording.writer import check_trajectory_path
@@ -35,7 +35,7 @@ def record(
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,
-    policy: BaselinePolicy = None,
+    policy: PolicyOption = None,
     only: Annotated[
         Only | None,
         typer.Option("--only", help="Keep only accepted episodes, or only others."),
@@ -46,9 +46,9 @@ def record(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Record a policy or a task program as a trajectory in Isaac Lab's HDF5 layout."""
-    refuse_unused(overrides, ("device",))
     with reserved_output():
         selection = select(source, overrides or ())
         check_trajectory_path(out, force)
@@ -73,11 +73,11 @@ def record(
 def _print_summary(summary: dict[str, Any]) -> None:
     count = summary["episodes"]
     console.print(f"{summary['task']}, policy {summary['policy']}: {count} episodes, seed {summary['seed']}")
-    counts = {} if summary["successes"] is None else {"accepted": summary["successes"]}
-    counts |= {f"ended by {cause}": ended for cause, ended in summary["causes"].items()}
+    ran = count + summary["skipped"]
+    lines = {} if summary["success_rate"] is None else {"accepted": f"{summary['success_rate']:.1%} of {ran} that ran"}
+    counts = {f"ended by {cause}": ended for cause, ended in summary["causes"].items()}
     counts |= {f"unmet {name}": times for name, times in summary["unmet"].items()}
-    for label, value in counts.items():
-        console.print(f"  {label:<{max(map(len, counts))}}  {value / count:.1%} ({value})")
-    if summary["skipped"]:
-        console.print(f"  --only left out {summary['skipped']} more")
+    lines |= {label: f"{value} of the {count} kept" for label, value in counts.items()}
+    for label, text in lines.items():
+        console.print(f"  {label:<{max(map(len, lines))}}  {text}")
     console.print(f"Check it with: rltask replay {summary['file']}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
-from rltask.cli.options import AsJson, Device, Seed, Terms, console, print_json, reserved_output
+from rltask.cli.options import AsJson, ChangedTerms, Device, Seed, Terms, console, print_json, reserved_output
 
 
 def replay(
@@ -29,6 +29,7 @@ def replay(
     force: Annotated[bool, typer.Option("--force", help="Replace the video if it exists.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Replay a trajectory and say whether it was reproduced. Exits with 1 if an outcome differs."""
     # Each episode's line appears as it is replayed, on the real standard output.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rltask.cli.options import Device, Terms, console, reserved_output
+from rltask.cli.options import ChangedTerms, Device, Terms, console, reserved_output
 from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
 
 
@@ -21,6 +21,7 @@ def report(
     device: Device = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the page if it exists.")] = False,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Write one HTML page: success curves over seeds, ending causes, stages, and where episodes fail."""
     with reserved_output():

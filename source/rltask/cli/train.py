@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rltask.cli.evaluate import print_summary
-from rltask.cli.options import Device, NumEnvs, Overrides, Seed, Terms, console
+from rltask.cli.options import ChangedTerms, Device, NumEnvs, Overrides, Seed, Terms, console
 from rltask.errors import UserError
 from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
 from rltask.runs.selection import select
@@ -30,15 +30,19 @@ def train(
     resume: Annotated[
         Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")
     ] = None,
+    init: Annotated[
+        Path | None, typer.Option("--init", metavar="RUN", help="Start from the weights of this run or checkpoint.")
+    ] = None,
     eval_episodes: Annotated[
         int, typer.Option("--eval_episodes", min=0, max=MAX_EPISODES, help="Of the closing evaluation; 0 skips it.")
     ] = DEFAULT_EPISODES,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
     if resume is None and task is None:
         raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
-    if resume is not None and any(value is not None for value in (task, num_envs, seed, out)):
+    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init)):
         raise UserError("--resume continues with the run's own task, environments, seed and folder. Leave those out.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
@@ -50,7 +54,7 @@ def train(
         from rltask.training import train as training
 
         if selection is not None:
-            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, **shared)
+            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, init=init, **shared)
         else:
             result = training.resume(resume or Path(), **shared)
     except KeyboardInterrupt as interruption:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rltask.cli.options import BaselinePolicy, Device, Overrides, Seed, Terms, refuse_unused
+from rltask.cli.options import ChangedTerms, Device, Overrides, PolicyOption, Seed, Terms
 
 
 def view(
@@ -19,7 +19,7 @@ def view(
     num_envs: Annotated[int | None, typer.Option("--num_envs", help="Environments to pick from. By default 8.")] = None,
     seed: Seed = None,
     device: Device = None,
-    policy: BaselinePolicy = None,
+    policy: PolicyOption = None,
     episode: Annotated[int | None, typer.Option("--episode", min=0, help="A trajectory's episode to start at.")] = None,
     task: Annotated[
         str | None,
@@ -28,9 +28,9 @@ def view(
     host: Annotated[str, typer.Option("--host", help="The address to listen on. The page has no login.")] = "127.0.0.1",
     port: Annotated[int, typer.Option("--port", min=0, max=65535, help="0 takes any free port.")] = 8080,
     _terms: Terms = None,
+    _changed_terms: ChangedTerms = False,
 ) -> None:
     """Watch episodes in a browser, with their goal, conditions and rewards. Ctrl+C stops."""
-    refuse_unused(overrides)
     from rltask.view.browser.serve import serve
     from rltask.view.session import Options
 

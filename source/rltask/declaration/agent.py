@@ -19,6 +19,7 @@ from rltask.declaration.fields import (
     NonNegative,
     Positive,
     PositiveRange,
+    check_identifier,
 )
 from rltask.declaration.loader import validate
 from rltask.declaration.overrides import apply_overrides
@@ -114,7 +115,7 @@ class Agent(Model):
     obs_groups: dict[Literal["actor", "critic"], Groups] | None = None
     save_interval: Count = 50
     experiment_name: Identifier | None = None
-    run_name: Identifier | Literal[""] = ""
+    run_name: Annotated[str, AfterValidator(lambda name: name and check_identifier(name))] = ""
     logger: Literal["tensorboard", "wandb"] = "tensorboard"
     wandb_project: str = "rltask"
     actor: Actor = Field(default_factory=Actor)

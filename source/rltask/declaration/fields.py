@@ -154,9 +154,9 @@ def not_reserved(names: Container[str], advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _identifier(text: str) -> str:
+def check_identifier(text: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,99}", text):
-        raise ValueError(f"{text!r} is not allowed. Use up to 100 letters, digits, _ . and -, as in MyTask-v1.")
+        raise ValueError(f"{text!r} is not allowed. Use up to 100 letters, digits, _ . and -, with no spaces.")
     return text
 
 
@@ -175,7 +175,7 @@ Integer = Annotated[int, Strict(), Field(ge=-(2**31), lt=2**31), BeforeValidator
 Index = Annotated[int, Strict(), Field(ge=0, lt=2**31), BeforeValidator(_whole)]
 Count = Annotated[int, Strict(), Field(ge=1, lt=2**31), BeforeValidator(_whole)]
 Name = Annotated[str, AfterValidator(_name)]
-Identifier = Annotated[str, AfterValidator(_identifier)]
+Identifier = Annotated[str, AfterValidator(check_identifier)]
 Device = Annotated[str, AfterValidator(_device)]
 Vector3 = Annotated[list[Number], *sized(3)]
 Size3 = Annotated[list[Positive], *sized(3)]

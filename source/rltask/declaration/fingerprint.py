@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
+from rltask.assets.packing import pack
+from rltask.declaration.paths import with_assets
 from rltask.declaration.terms import CONDITION_GROUPS, TERM_SECTIONS
 
 RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
@@ -15,7 +18,8 @@ def fingerprint(resolved: dict[str, Any]) -> str:
 
 
 def identity(resolved: dict[str, Any]) -> dict[str, Any]:
-    return ordered(resolved)
+    """All of a resolved task but its run-time choices, with the content of each asset in place of its path."""
+    return ordered(with_assets(resolved, lambda _, file: f"content {pack(Path(file)).digest}"))
 
 
 def ordered(resolved: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
-"""Keeps the physics of a task that an earlier release has stored."""
+"""Reads a task that an earlier release has stored as that release did."""
+
+from typing import Any
 
 from rltask.declaration.documents import Table
+from rltask.declaration.fingerprint import digest, ordered
 
 WRITTEN_BY_FIRST_RELEASES = {
     (): "robot rigid_object articulation background sensor rigid_object_group light ground id physics physics_config "
@@ -20,3 +23,14 @@ def keep_stored_physics(root: Table) -> None:
         for path, block in blocks.items()
     ):
         root.put("physics_version", 1, root.place)
+
+
+def first_fingerprint(stored: dict[str, Any]) -> str:
+    """What releases up to 0.2.0 wrote into ``run.json``. It covers the paths of assets, and not their content."""
+
+    def without_unset_axes(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: without_unset_axes(item) for key, item in value.items() if (key, item) != ("axes_cfg", None)}
+        return list(map(without_unset_axes, value)) if isinstance(value, list) else value
+
+    return digest(without_unset_axes(ordered(stored)))

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, GetJsonSchemaHandler, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import CoreSchema
 
 from rltask.assets.description import Description
@@ -134,7 +141,15 @@ class TargetKey(str):
 _TARGET_HINT = "A `randomize_target_pose` event in reset mode stores a target under its `store_key`."
 
 Target = Annotated[Name, declared("target", lambda scope: scope.targets, _TARGET_HINT), AfterValidator(TargetKey)]
-Part = Annotated[str, declared("part", lambda scope: scope.parts)]
+
+
+def _of_own_robot(part: Any, info: ValidationInfo) -> Any:
+    robot = info.context and info.context.robot
+    return part.removeprefix(f"{robot}/") if robot and isinstance(part, str) else part
+
+
+Part = Annotated[str, BeforeValidator(_of_own_robot), declared("part", lambda scope: scope.parts)]
+"""A part of the robot, as ``arm`` or with the robot's uid as ``robot/arm``."""
 ConditionName = Annotated[str, declared("condition", lambda scope: scope.conditions)]
 
 

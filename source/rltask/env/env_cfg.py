@@ -1,6 +1,7 @@
 """The environment's configuration."""
 
 import json
+from collections.abc import Collection
 from dataclasses import field
 from typing import Any
 
@@ -10,7 +11,7 @@ from isaaclab.utils import configclass
 
 from rltask.declaration.deployment import Deployment
 from rltask.env.managers.cfgs import RLTaskCfg
-from rltask.env.physics_cfg import isolate_envs, physics_cfg
+from rltask.env.physics_cfg import physics_cfg
 from rltask.env.scene_cfg import scene_cfg
 from rltask.env.term_cfgs import TermAssembler
 from rltask.mdp.table import TermTable
@@ -38,17 +39,15 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
         self.scene.num_envs = min(self.scene.num_envs, PLAY_ENVS)
         self.evaluation_mode()
 
-    def evaluation_mode(self) -> None:
-        """The task as declared: no observation noise and no curriculum.
-
-        No environment's physics depends on another's.
-        """
+    def evaluation_mode(self, noisy_entries: Collection[str] = ()) -> None:
+        """The task as declared, on training's physics: no curriculum, and no observation noise but on these entries."""
         groups: Any = self.observations
         for group in groups.values():
-            group.enable_corruption = False
+            group.enable_corruption = bool(noisy_entries)
+            for name, entry in vars(group).items():
+                if noisy_entries and name not in noisy_entries and hasattr(entry, "noise"):
+                    entry.noise = None
         self.curriculum = {}
-        if json.loads(self.deployment)["physics_config"]["enhanced_determinism"] is not False:
-            isolate_envs(self.sim.physics, True)
 
 
 def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import gymnasium as gym
@@ -11,6 +12,7 @@ from rltask.declaration.agent import Agent, load_agent
 from rltask.declaration.documents import Place, Table, from_python
 from rltask.env.gym_ids import BASELINE
 from rltask.errors import DeclarationError, UserError
+from rltask.mdp.user_modules import source_hash, user_modules
 from rltask.quiet import quiet
 
 
@@ -26,6 +28,15 @@ class PythonTask:
 
     id: str
     fingerprint, observation_groups, has_program, user_terms, run_defaults = None, None, False, (), RunDefaults()
+
+    @property
+    def term_hashes(self) -> dict[str, str]:
+        """A hash of each of the user's modules, one of which may define the task."""
+        return {
+            Path(module.__file__ or "").name: source_hash(module)
+            for module in user_modules()
+            if hasattr(module, "__file__")
+        }
 
     def declared(self, purpose: str) -> NoReturn:
         raise UserError(f"{self.id} is written in Python, and only a declared task can be {purpose}.")
@@ -47,7 +58,7 @@ class PythonTask:
         cfg.sim.device = resolve_device(device)
         return cfg
 
-    def evaluation_cfg(self, device: str | None) -> Any:
+    def evaluation_cfg(self, device: str | None, _noisy_entries: object = ()) -> Any:
         """Without observation and action noise."""
         with quiet():
             cfg = self.env_cfg(device)

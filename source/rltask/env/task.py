@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from rltask.declaration.terms import Term, nested
 from rltask.env.python_task import PythonTask, RunDefaults
 from rltask.errors import DeclarationError, UserError
 from rltask.mdp.table import HOW_TO_ADD, TermTable
+from rltask.mdp.user_modules import source_hash
 from rltask.quiet import quiet
 from rltask.simulation.workarounds import allow_running_without_cuda
 
@@ -29,6 +30,10 @@ class DeclaredTask:
     deployment: Deployment
     terms: TermTable = field(repr=False)
     file: Path | None = None
+    stored_fingerprint: str | None = None
+    """That of a run from a release which computed it differently."""
+    enhanced_determinism: bool | None = None
+    """That of a recording, in place of the file's."""
 
     @property
     def id(self) -> str:
@@ -41,7 +46,7 @@ class DeclaredTask:
 
     @property
     def fingerprint(self) -> str:
-        return self.deployment.fingerprint
+        return self.stored_fingerprint or self.deployment.fingerprint
 
     @property
     def run_defaults(self) -> RunDefaults:
@@ -64,19 +69,28 @@ class DeclaredTask:
         names = (term.func for term in nested(self.deployment) if isinstance(term, Term) and term.func)
         return sorted({name for name in names if self.terms.is_users(name)})
 
+    @property
+    def term_hashes(self) -> dict[str, str]:
+        """For each of the user's terms, a hash of the module that defines it."""
+        return {name: source_hash(self.terms.users_module(name)) for name in self.user_terms}
+
     def env_cfg(self, device: str | None = None) -> Any:
         """A new configuration. ``device`` also decides the default number of environments."""
         from rltask.env.env_cfg import env_cfg
+        from rltask.env.physics_cfg import isolate_envs
         from rltask.simulation.machine import resolve_device
 
         update = {} if device is None else {"device": resolve_device(device)}
-        return env_cfg(self.deployment.model_copy(update=update), self.terms)
+        cfg = env_cfg(self.deployment.model_copy(update=update), self.terms)
+        if self.enhanced_determinism is not None:
+            isolate_envs(cfg.sim.physics, self.enhanced_determinism)
+        return cfg
 
-    def evaluation_cfg(self, device: str | None) -> Any:
-        """Without observation noise and curriculum."""
+    def evaluation_cfg(self, device: str | None, noisy_entries: Collection[str] = ()) -> Any:
+        """Without the curriculum, and with noise only on these entries of the observation."""
         with quiet():
             cfg = self.env_cfg(device or "auto")
-        cfg.evaluation_mode()
+        cfg.evaluation_mode(noisy_entries)
         return cfg
 
     def make_env(self, cfg: Any, _stack: contextlib.ExitStack) -> Any:
@@ -103,8 +117,7 @@ class DeclaredTask:
                 raise DeclarationError([locate(document, ["deployment"], message)])
             if named == self.id or (path.parent / named).resolve() == self.file.resolve():
                 return load_agent(document, overrides, groups)
-            if not named.endswith(SUFFIXES):
-                # A path to another file is deliberate. An id goes stale when the task is renamed.
+            if not self.has_program:
                 logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
         return load_agent(Table(Place("the default agent")), overrides, groups)
 

@@ -68,9 +68,8 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
         sidecar = plain(description)
         observations, actions = _first_steps(rollout, actor.obs_groups)
 
-    paths["sidecar"].parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
-        partial = {kind: stack.enter_context(replacing(path)) for kind, path in paths.items()}
+        partial = {kind: stack.enter_context(replacing(path, force)) for kind, path in paths.items()}
         limit = agent.clip_actions or torch.inf
         models.save_torchscript(actor, limit, partial["torchscript"])
         shapes = models.save_onnx(actor, limit, partial["onnx"])

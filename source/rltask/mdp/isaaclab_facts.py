@@ -29,6 +29,13 @@ DRIVES = {
     "OperationalSpaceControllerAction": "effort",
 }
 """The actions whose targets are not positions."""
+UNRECORDED = {"randomize_physics_scene_gravity": "gravity", "randomize_fixed_tendon_parameters": "tendons"}
+UNRECORDED_ON_NEWTON = {
+    "randomize_rigid_body_material": "materials on Newton",
+    "randomize_rigid_body_collider_offsets": "collider offsets on Newton",
+}
+"""The events whose changes a trajectory does not hold."""
+
 _NEEDS = {
     "image_.*": "a camera",
     "imu_.*|pva_.*": "an inertial sensor",

@@ -16,7 +16,16 @@ from rltask.declaration.drives import by_joint
 from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope
 from rltask.errors import UserError
-from rltask.mdp.isaaclab_facts import CONTACT_TERMS, DRIVES, FUNCTION_PARAMETERS, PREFIX, narrowed, unmet_need
+from rltask.mdp.isaaclab_facts import (
+    CONTACT_TERMS,
+    DRIVES,
+    FUNCTION_PARAMETERS,
+    PREFIX,
+    UNRECORDED,
+    UNRECORDED_ON_NEWTON,
+    narrowed,
+    unmet_need,
+)
 from rltask.mdp.signatures import REQUIRED, Parameter, TermSpec, file_type, given_values, params_model
 
 # A term's kind follows from the module that defines it.
@@ -68,6 +77,9 @@ class IsaacLabSpec(TermSpec):
     @property
     def reads_params_once(self) -> bool:
         return inspect.isclass(self.target)
+
+    def unrecorded_change(self, physics: str) -> str | None:
+        return (UNRECORDED | UNRECORDED_ON_NEWTON if physics == "newton" else UNRECORDED).get(self.export)
 
     def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
         patterns = _joint_patterns(params) if params["asset_name"] == entity.uid else []

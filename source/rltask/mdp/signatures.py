@@ -85,6 +85,11 @@ class TermSpec:
     def reads_params_once(self) -> bool:
         return hasattr(self.target, "reads_params_once")
 
+    def unrecorded_change(self, physics: str) -> str | None:
+        """For an event: what it changes that a trajectory does not hold."""
+        changes = getattr(self.target, "changes_properties", ()) if self.is_builtin else ()
+        return "materials on Newton" if physics == "newton" and "material" in changes else None
+
     def check_mode(self, mode: str) -> None:
         if mode == "startup" and self.is_undone_by_reset:
             raise ValueError("every reset restores the declared state, which would undo this. Use `mode: reset`.")

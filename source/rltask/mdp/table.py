@@ -1,6 +1,7 @@
 """Finds a term by its kind and name."""
 
 import inspect
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
@@ -91,6 +92,9 @@ class TermTable:
 
     def is_users(self, name: str) -> bool:
         return name in self._own
+
+    def users_module(self, name: str) -> ModuleType | None:
+        return sys.modules.get(self._own[name].__module__)
 
     def names(self, kind: str) -> list[str]:
         """All but Isaac Lab's, which take seconds to import."""

@@ -36,6 +36,13 @@ def import_modules(sources: Iterable[ModuleSource]) -> list[ModuleType]:
     return [source if isinstance(source, ModuleType) else _import(os.fspath(source)) for source in sources]
 
 
+@cache
+def source_hash(module: ModuleType | None) -> str:
+    """Of a module's file, whatever its line endings. It is empty for a module that has none."""
+    file = Path(getattr(module, "__file__", None) or "")
+    return hashlib.sha256(b"\n".join(file.read_bytes().splitlines())).hexdigest()[:16] if file.is_file() else ""
+
+
 def users_mistake(error: BaseException) -> str | None:
     """What to tell the user, if the error is theirs. One that passed through their term gets its file and line."""
     if isinstance(error, UserError):

@@ -1,7 +1,7 @@
 """The names and records of a trajectory file. ``docs/recording.md`` describes the layout."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,15 @@ STOPPED = "stopped"
 EXHAUSTED = "replay_exhausted"
 
 Arrays = dict[str, np.ndarray]
+
+
+class FileHeader(NamedTuple):
+    """All that is written once, before any episode."""
+
+    attributes: dict[str, Any]
+    env_args: str
+    datasets: list["DatasetSlice"]
+    assets: dict[str, bytes]
 
 
 class DatasetSlice(NamedTuple):

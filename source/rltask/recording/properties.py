@@ -1,6 +1,5 @@
 """The physical properties that events randomise: masses, materials, gains and applied forces."""
 
-import logging
 from collections.abc import Collection
 from typing import Any
 
@@ -10,12 +9,11 @@ import warp as wp
 from torch import Tensor
 
 from rltask.env.managers.cfgs import is_builtin
+from rltask.errors import UserError
 from rltask.recording.format import Arrays
 from rltask.recording.quantities import movable_entities
 from rltask.simulation.backend import is_on_ovphysx
 from rltask.simulation.protocol import Env
-
-logger = logging.getLogger(__name__)
 
 # Each property's name in an asset's data, its writer, and that writer's keyword.
 OF_BODIES = {
@@ -28,6 +26,18 @@ OF_JOINTS = {
     "joint_damping": ("joint_damping", "write_joint_damping_to_sim_index", "damping"),
     "joint_armature": ("joint_armature", "write_joint_armature_to_sim_index", "armature"),
     "joint_friction": ("joint_friction_coeff", "write_joint_friction_coefficient_to_sim_index", "joint_friction_coeff"),
+    "joint_dynamic_friction": (
+        "joint_dynamic_friction_coeff",
+        "write_joint_dynamic_friction_coefficient_to_sim_index",
+        "joint_dynamic_friction_coeff",
+    ),
+    "joint_viscous_friction": (
+        "joint_viscous_friction_coeff",
+        "write_joint_viscous_friction_coefficient_to_sim_index",
+        "joint_viscous_friction_coeff",
+    ),
+    "joint_velocity_limits": ("joint_vel_limits", "write_joint_velocity_limit_to_sim_index", "limits"),
+    "joint_effort_limits": ("joint_effort_limits", "write_joint_effort_limit_to_sim_index", "limits"),
     "joint_limits": ("joint_pos_limits", "write_joint_position_limit_to_sim_index", "limits"),
 }
 # Isaac Lab has no call for these that all backends share, so they go by ovphysx's tensor types.
@@ -49,7 +59,7 @@ class Properties:
             f"{prefix}/{name}": (uid, name)
             for uid, prefix in movable_entities(env).items()
             for name in (*OF_BODIES, *(OF_JOINTS if uid in env.layout.jointed else ()), *OF_SHAPES, WRENCH)
-            if self._is_ovphysx or name not in OF_SHAPES
+            if self._is_ovphysx or name not in (*OF_SHAPES, "joint_dynamic_friction")
         }
 
     def changed_by_events(self, modes: Collection[str]) -> list[str]:
@@ -62,7 +72,7 @@ class Properties:
                 wanted = [(term.params["entity_cfg"].name, name) for name in names]
                 paths += [path for path, owner in self.known.items() if owner in wanted]
                 if "material" in names and not self._is_ovphysx:
-                    logger.warning("Randomised friction is recorded only on ovphysx, so a replay will diverge.")
+                    raise UserError("Randomised friction can be recorded only on ovphysx. Record without that event.")
             else:
                 paths += self.known
         return list(dict.fromkeys(paths))

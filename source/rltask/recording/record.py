@@ -9,9 +9,10 @@ from typing import Any, get_args
 
 import numpy as np
 
+from rltask.env.physics_cfg import isolate_envs
 from rltask.env.task import DeclaredTask, open_env
 from rltask.errors import UserError
-from rltask.recording.recorded_task import require_fixed_goals
+from rltask.recording.recorded_task import require_recordable
 from rltask.recording.recorder import Recorder
 from rltask.recording.writer import check_trajectory_path
 from rltask.rollout.evaluation import CPU_ENVS
@@ -19,6 +20,7 @@ from rltask.rollout.loop import Quota, Rollout
 from rltask.rollout.policies import make_policy
 from rltask.rollout.program import ProgramRunner
 from rltask.rollout.scores import DEFAULT_PATIENCE, DEFAULT_SEED, EpisodeResult, Only, check_episode_count, is_wanted
+from rltask.runs.overrides import refuse_outranked, refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
 
 DEFAULT_EPISODES = 10
@@ -37,6 +39,8 @@ class Recording:
     causes: Counter[str] = field(default_factory=Counter)
     skipped: int = 0
     """Episodes that ``only`` left out."""
+    success_rate: float | None = None
+    """Of all episodes that ran, those that ``only`` left out too."""
     unmet: Counter[str] = field(default_factory=Counter)
     """How often each validator rejected a program, and each segment ran into the time limit."""
 
@@ -52,12 +56,15 @@ class _Chooser(Quota):
         super().__init__(episodes, recording.num_envs)
         self._recording, self.program = recording, program
         self._only: Only | None = only
-        self.misses = 0
+        self.misses = self._accepted = 0
 
     def __call__(self, env_id: int, result: EpisodeResult) -> bool:
         recording = self._recording
         if not self.left[env_id]:
             return False
+        if result.success is not None:
+            self._accepted += result.success
+            recording.success_rate = self._accepted / (recording.episodes + recording.skipped + 1)
         if not is_wanted(self._only, result.success):
             recording.skipped += 1
             self.misses += 1
@@ -97,6 +104,8 @@ def record(
         on_saved: Gets the number of episodes that are safely in the file, whenever it has grown.
     """
     selection = source if isinstance(source, Selection) else select(source, overrides)
+    refuse_unused(selection.overrides, ("device", "agent.device", "agent.seed"))
+    refuse_outranked(selection.overrides, {"num_envs": num_envs, "seed": seed, "max_episodes": episodes})
     task = _recordable_task(selection, policy, only)
     declared = task.deployment
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
@@ -105,7 +114,10 @@ def record(
     envs = min(episodes, declared.num_envs or CPU_ENVS) if num_envs is None else num_envs
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
     recording = Recording(str(out), task.id, selection.policy_name(policy), seed, envs)
-    with open_env(task, task.evaluation_cfg(device), envs, seed) as env:
+    cfg = selection.evaluation_cfg(device)
+    # Without it, an episode that ran beside others cannot be replayed alone.
+    isolate_envs(cfg.sim.physics, declared.physics_config.enhanced_determinism is not False)
+    with open_env(task, cfg, envs, seed) as env:
         actor, reported = make_policy(selection, policy, env), 0
         chooser = _Chooser(recording, episodes, only, actor.program)
         recorder = Recorder(env, out, force=force, keep=chooser, policy=actor.name)
@@ -130,7 +142,7 @@ def record(
 
 
 def _recordable_task(selection: Selection, policy: PolicyChoice, only: str | None) -> DeclaredTask:
-    require_fixed_goals(task := selection.task.declared("recorded and replayed"))
+    require_recordable(task := selection.task.declared("recorded and replayed"))
     runs_program = selection.policy_name(policy) == "task_program"
     if only not in (None, *get_args(Only)):
         raise UserError(f"'{only}' is not a kind of episode. Valid: success, failure.")

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rltask.declaration.paths import AssetBundle
 from rltask.env.endings import Endings
 from rltask.env.registry import task_of
 from rltask.errors import UserError
@@ -20,7 +21,7 @@ from rltask.recording.exactness import isolates_envs
 from rltask.recording.format import Arrays, DatasetSlice, EpisodeArrays
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
-from rltask.recording.recorded_task import FIXED_GOALS, require_fixed_goals
+from rltask.recording.recorded_task import FIXED_GOALS, require_recordable
 from rltask.recording.writer import TrajectoryWriter
 from rltask.rollout.buffer import EpisodeBuffer, EpisodeFrames, to_host
 from rltask.rollout.scores import EpisodeResult
@@ -60,7 +61,9 @@ class Recorder(EpisodeBuffer[_Frame]):
     ) -> None:
         self._env = env = env.unwrapped
         self._task, self._keep, self._policy = task_of(env), keep, policy
-        require_fixed_goals(self._task)
+        require_recordable(self._task)
+        self._assets = AssetBundle()
+        self._deployment = self._assets.add_task(json.loads(env.cfg.deployment))
         if env.num_envs > 1 and not isolates_envs(env.cfg):
             logger.warning(
                 "Several environments replay exactly only on the CPU, "
@@ -71,7 +74,7 @@ class Recorder(EpisodeBuffer[_Frame]):
         self._randomised_later = self._properties.changed_by_events(("interval",))
         self._has_interval_events = any(term.mode == "interval" for term in env.cfg.events.values())
         self._touched: np.ndarray | None = None
-        self._has_begun = False
+        self._has_begun, self._gravity = False, self._task.deployment.physics_config.gravity
         self._writer = TrajectoryWriter(Path(path), force)
         super().__init__(env, self._frame)
 
@@ -144,19 +147,26 @@ class Recorder(EpisodeBuffer[_Frame]):
         datasets.append(DatasetSlice("rewards", later, width))
         about = {"policy": self._policy, "seed": env.cfg.seed, "num_envs": env.num_envs, "device": str(env.device)}
         attributes = {
-            "deployment": env.cfg.deployment,
+            "deployment": json.dumps(self._deployment),
             "user_terms": json.dumps(self._task.user_terms),
             "targets": json.dumps([key for key in self._targets if env.targets[key].isfinite().all()]),
             "enhanced_determinism": isolates_envs(env.cfg),
             "recorded_with": json.dumps(about | {"versions": {package: version(package) for package in PACKAGES}}),
         }
-        self._writer.begin(self._task.id, attributes, datasets)
+        self._writer.begin(self._task.id, attributes, datasets, self._assets.files)
 
     def _frame(self, reward: Tensor | None) -> _Frame:
         """Until the step's end, ``obs_buf`` is still what the policy saw when it chose the action."""
         if not self._has_begun:
             self._begin_file()
         env = self._env
+        # A user's event can change it without the task file showing that.
+        if not np.allclose(
+            getattr(env.sim.physics_manager, "get_gravity", lambda: env.cfg.sim.gravity)(), self._gravity
+        ):
+            raise UserError(
+                "Gravity has changed, which a replay cannot restore. Record without the event that does so."
+            )
         paid = torch.zeros(env.num_envs, device=env.device) if reward is None else reward
         targets = [env.targets[key] for key in self._targets]
         lines = to_host(

@@ -1,5 +1,6 @@
 """Replays a file, and says whether each episode was reproduced."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +8,11 @@ from typing import Any
 
 import torch
 
-from rltask.env.physics_cfg import isolate_envs
 from rltask.env.task import DeclaredTask, open_env
+from rltask.errors import UserError
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
+from rltask.simulation.machine import resolve_device
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def replay(
     """Replay every episode of a trajectory, or one, in a new environment of one environment.
 
     Args:
-        task: Your own copy of the recorded task. Only a task that uses asset files needs it.
+        task: Your own copy of the recorded task. Only a trajectory that does not hold its assets needs it.
         on_episode: Gets each report as soon as it is made.
         watch: Gets the player before its first reset. What it returns gets each report too.
     """
@@ -78,9 +80,10 @@ def replay(
 
 
 def replay_cfg(trajectory: Trajectory, task: DeclaredTask, device: str | None) -> Any:
-    cfg = task.evaluation_cfg(device)
-    isolate_envs(cfg.sim.physics, trajectory.enhanced_determinism)
-    return cfg
+    """On the recorded device where the machine has it, since another one rounds differently."""
+    with contextlib.suppress(UserError):
+        device = device or resolve_device(trajectory.device)
+    return task.evaluation_cfg(device)
 
 
 def play_episode(player: ReplayWrapper, index: int) -> EpisodeReport:

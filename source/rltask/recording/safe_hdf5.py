@@ -1,6 +1,11 @@
 """Reads HDF5 that a stranger may have written: plain numbers and text from this one file, of bounded size."""
 
+import functools
 import math
+import os
+import subprocess
+import sys
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -20,6 +25,14 @@ BUILT_IN_FILTERS = (h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE, h5z.FILTER_FLETCHER3
 
 class Damaged(Exception):
     """What is wrong, as a clause."""
+
+
+@functools.lru_cache(maxsize=16)
+def require_finite_reading(path: Path, _state: tuple[int, ...]) -> None:
+    """Refuse a file on which HDF5 would hang or crash. ``_state`` changes whenever the file does."""
+    probe = [sys.executable, "-P", Path(__file__).with_name("probe_process.py"), path]
+    if subprocess.run(probe, capture_output=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).returncode < 0:
+        raise Damaged("HDF5 cannot get through its header")
 
 
 def member(group: h5py.Group, name: str) -> Any:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ import h5py
 import numpy as np
 
 from rltask.declaration.deployment import Deployment
+from rltask.declaration.paths import ASSETS
 from rltask.env import registry
 from rltask.env.task import DeclaredTask
 from rltask.errors import UserError
 from rltask.recording import format as names
 from rltask.recording.format import Arrays, under
 from rltask.recording.recorded_task import recorded_task
-from rltask.recording.safe_hdf5 import Damaged, attribute, position, read_arrays, subgroup
+from rltask.recording.safe_hdf5 import Damaged, attribute, position, read_arrays, require_finite_reading, subgroup
 from rltask.rollout.scores import EpisodeResult
 
 
@@ -50,7 +51,12 @@ class Trajectory:
         if not self.path.stat().st_size:
             raise UserError(f"{self.path} is empty: its recording has saved no episode.")
         with self._opened() as file:
+            state = self.path.stat()
+            require_finite_reading(self.path.absolute(), (state.st_ino, state.st_size, state.st_ctime_ns))
             self._check_version(file)
+            self.has_assets = file.id.links.exists(ASSETS.encode())
+            about = json.loads(attribute(file, "recorded_with", str)) if "recorded_with" in file.attrs else {}
+            self.device = str(dict(about).get("device", "auto"))
             self.deployment: dict[str, Any] = json.loads(attribute(file, "deployment", str))
             if not isinstance(self.deployment, dict):
                 raise Damaged("its task is not a mapping")
@@ -69,8 +75,16 @@ class Trajectory:
         return map(self.episode, self.indices)
 
     def task(self, own: str | os.PathLike[str] | None = None) -> DeclaredTask:
-        """The recorded task. ``own`` names your copy of it, which is needed if it uses asset files."""
-        return recorded_task(self.deployment, self.user_terms, self.path, own)
+        """The recorded task. ``own`` names your copy of it, for a trajectory that does not hold its asset files."""
+        return replace(recorded_task(self, own), enhanced_determinism=self.enhanced_determinism)
+
+    def assets(self) -> dict[str, bytes]:
+        """The models and meshes that it holds, by the paths that its task names."""
+        with self._opened(" in its assets") as file:
+            arrays = read_arrays(subgroup(file, ASSETS))
+            if any(".." in name.split("/") for name in arrays):
+                raise Damaged("the name of one leads out of their folder")
+        return {f"{ASSETS}/{name}": values.tobytes() for name, values in arrays.items()}
 
     def register(self, own: str | os.PathLike[str] | None = None) -> str:
         """Register the recorded task, and return its id for ``gym.make``."""

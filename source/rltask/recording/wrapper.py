@@ -59,7 +59,7 @@ class ReplayWrapper(gym.Wrapper, Listener):
         base: Any = env.unwrapped
         self.base, task = base, task_of(base)
         self._deployment = task.deployment
-        require_same_task(self.trajectory.deployment, task, self.trajectory.path)
+        require_same_task(self.trajectory, task)
         require_fixed_goals(task)
         self._is_measured = mode == "dynamic" and task.deployment.rl_task is not None
         if self._is_measured and base.num_envs != 1:

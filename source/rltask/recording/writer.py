@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from rltask.errors import WorkerError
-from rltask.files import check_destination
+from rltask.files import check_destination, partial_path
 from rltask.recording.format import (
     FORMAT_VERSION,
     ISAAC_LAB_FORMAT_VERSION,
@@ -21,6 +21,7 @@ from rltask.recording.format import (
     SUFFIXES,
     DatasetSlice,
     EpisodeArrays,
+    FileHeader,
 )
 
 MAX_WAITING = 32
@@ -46,7 +47,13 @@ class TrajectoryWriter:
         with theirs:
             # In its own session, so that Ctrl+C lets it finish.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "rltask.recording.writer_process", str(theirs.fileno())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "rltask.recording.writer_process",
+                    *map(str, (theirs.fileno(), self.path, force)),
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -60,11 +67,15 @@ class TrajectoryWriter:
         for thread in self._threads:
             thread.start()
 
-    def begin(self, task_id: str, attributes: dict[str, Any], datasets: list[DatasetSlice]) -> None:
+    def begin(
+        self, task_id: str, attributes: dict[str, Any], datasets: list[DatasetSlice], assets: dict[str, bytes]
+    ) -> None:
         """Once, before any episode."""
         versions = {"format_version": ISAAC_LAB_FORMAT_VERSION, "rltask_format_version": FORMAT_VERSION}
         attributes = versions | {"quaternion_order": QUATERNION_ORDER} | attributes
-        self._waiting.put(pickle.dumps((self.path, attributes, json.dumps({"env_name": task_id, "type": 2}), datasets)))
+        self._waiting.put(
+            pickle.dumps(FileHeader(attributes, json.dumps({"env_name": task_id, "type": 2}), datasets, assets))
+        )
         self._has_begun = True
 
     def add(self, episodes: list[EpisodeArrays]) -> None:
@@ -86,6 +97,7 @@ class TrajectoryWriter:
             self._connection.close()
             if self._process.wait() and self._has_begun:
                 self._failure = self._failure or "the writing process was ended"
+            partial_path(self.path, self._process.pid).unlink(missing_ok=True)
             if self._is_new and self.path.is_file() and not self.path.stat().st_size:
                 self.path.unlink()
             if self._failure:

@@ -1,7 +1,8 @@
 """Measures a success rate that is fit to publish."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from rltask.rollout.buffer import EpisodeBuffer, to_host
 from rltask.rollout.loop import Quota, Rollout
 from rltask.rollout.policies import Policy, make_policy
 from rltask.rollout.scores import DEFAULT_EPISODES, DEFAULT_SEED, Evaluation, ScoredEpisode, check_episode_count
-from rltask.runs.selection import PolicyChoice, Selection
+from rltask.runs.overrides import refuse_unused
+from rltask.runs.selection import PolicyChoice, Selection, select
 from rltask.simulation.machine import GPU_ENVS
 from rltask.simulation.protocol import EpisodicEnv
 
@@ -21,31 +23,45 @@ CPU_ENVS = 64
 
 
 def evaluate(
-    selection: Selection,
+    task: str | os.PathLike[str] | Selection,
     episodes: int = DEFAULT_EPISODES,
     num_envs: int | None = None,
     seed: int = DEFAULT_SEED,
     device: str | None = None,
     policy: PolicyChoice = None,
     watch: Callable[..., Callable[[ScoredEpisode], None]] | None = None,
+    *,
+    reset: Callable[[Tensor], object] | None = None,
+    overrides: Sequence[str] = (),
 ) -> Evaluation:
     """Run whole episodes with deterministic actions, no observation noise and a fixed quota per environment.
 
     Args:
+        task: A run folder, a checkpoint in one, a task id or a task's file.
+        policy: ``zero``, ``random``, an ONNX or TorchScript file, or a function from the observations to the actions.
         watch: Gets the environment before its first reset. What it returns gets each episode on the step that ends it.
+        reset: Gets the indices of the environments that begin an episode. By default it is the policy's own ``reset``.
     """
     check_episode_count(episodes)
+    refuse_unused(task.overrides if isinstance(task, Selection) else overrides)
+    selection = task if isinstance(task, Selection) else select(task, overrides)
     selection.policy_name(policy)
-    cfg = selection.task.evaluation_cfg(device)
+    cfg, fingerprint = selection.evaluation_cfg(device), selection.task.fingerprint
     envs = min(episodes, (CPU_ENVS if cfg.sim.device == "cpu" else GPU_ENVS) if num_envs is None else num_envs)
     with open_env(selection.task, cfg, envs, seed) as env:
         actor = make_policy(selection, policy, env)
+        actor.reset = reset or actor.reset
         on_episode, finished = watch(env) if watch else lambda _: None, []
         for episode in run_episodes(env, actor, episodes, seed):
             finished.append(episode)
             on_episode(episode)
         finished.sort(key=lambda episode: episode.index)
-        return Evaluation(selection.task.id, actor.name, seed, envs, actor.train_transitions, env.has_success, finished)
+        return Evaluation(
+            *(selection.task.id, actor.name, seed, envs, actor.train_transitions, env.has_success, finished),
+            fingerprint=fingerprint,
+            overrides=list(selection.overrides),
+            changed_terms=selection.run.changed_terms(selection.task) if selection.run else [],
+        )
 
 
 class _Frame(NamedTuple):

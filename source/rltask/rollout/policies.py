@@ -1,7 +1,8 @@
-"""What acts in an environment: a checkpoint's actor, a task program, zeros or noise."""
+"""What acts in an environment: a checkpoint's actor, a file, a function, a task program, zeros or noise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,9 +10,11 @@ from torch import Tensor
 
 from rltask.declaration.agent import Agent
 from rltask.env.agent_cfg import runner_settings
+from rltask.errors import UserError
+from rltask.rollout.policy_files import load_policy_file, read_sidecar
 from rltask.rollout.program import ProgramRunner
 from rltask.runs.run_folder import fitting_checkpoint, load_checkpoint
-from rltask.runs.selection import PolicyChoice, Selection
+from rltask.runs.selection import BUILTIN_POLICIES, PolicyChoice, Selection
 from rltask.simulation.protocol import EpisodicEnv
 
 Observations = dict[str, Tensor]
@@ -32,6 +35,10 @@ class Policy:
 def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) -> Policy:
     """Call it before the first reset. A checkpoint acts deterministically, and ``random`` is uniform in [-1, 1]."""
     name, shape = selection.policy_name(choice), (env.num_envs, env.single_action_space.shape[0])
+    if callable(choice):
+        return _foreign_policy(name, choice, getattr(choice, "reset", None), env)
+    if choice is not None and choice not in BUILTIN_POLICIES:
+        return _file_policy(Path(choice), selection.agent, env)
     if name == "zero":
         return Policy(name, lambda _: torch.zeros(shape, device=env.device))
     if name == "random":
@@ -52,6 +59,31 @@ def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) ->
         lambda env_ids: actor.reset(never.index_fill(0, env_ids, 1)),
         checkpoint["infos"].get("transitions", 0),
     )
+
+
+def _file_policy(path: Path, agent: Agent, env: EpisodicEnv) -> Policy:
+    """The file gets the actor's observation groups as one vector."""
+    sidecar, spaces = read_sidecar(path), dict(env.single_observation_space.items())
+    groups = sidecar.get("groups") or (agent.obs_groups or {}).get("actor", ["policy"])
+    if missing := [group for group in groups if group not in spaces]:
+        raise UserError(f"{path} reads the observation group '{missing[0]}', which the task lacks.")
+    act, reset = load_policy_file(path, env.num_envs, sum(spaces[group].shape[0] for group in groups), env.device)
+    policy = _foreign_policy(str(path), lambda seen: act(torch.cat([seen[group] for group in groups], 1)), reset, env)
+    policy.train_transitions = sidecar.get("train_transitions", 0)
+    return policy
+
+
+def _foreign_policy(name: str, act: Callable[[Observations], Any], reset: Any, env: EpisodicEnv) -> Policy:
+    shape = (env.num_envs, env.single_action_space.shape[0])
+
+    def checked(observations: Observations) -> Tensor:
+        action = act(observations)
+        if getattr(action, "shape", None) != shape:
+            found = f"shape {tuple(action.shape)}" if hasattr(action, "shape") else type(action).__name__
+            raise UserError(f"The policy {name} returned {found}, and the task takes actions of shape {shape}.")
+        return torch.as_tensor(action, dtype=torch.float32, device=env.device)
+
+    return Policy(name, checked, reset or (lambda _: None))
 
 
 def build_actor(agent: Agent, checkpoint: dict[str, Any], env: EpisodicEnv) -> Any:

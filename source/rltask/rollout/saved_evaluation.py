@@ -1,6 +1,8 @@
 """The closing evaluation that a run folder keeps: its summary for people, and its episodes for the report."""
 
+import contextlib
 import json
+import logging
 
 from pydantic import ConfigDict, RootModel, ValidationError
 
@@ -8,6 +10,8 @@ from rltask.errors import UserError
 from rltask.files import write_atomically
 from rltask.rollout.scores import Evaluation
 from rltask.runs.run_folder import RunFolder
+
+logger = logging.getLogger(__name__)
 
 SUMMARY, EPISODES = "evaluation.json", "episodes.json"
 
@@ -18,6 +22,12 @@ class _Stored(RootModel[Evaluation]):
 
 
 def save_evaluation(run: RunFolder, evaluation: Evaluation) -> None:
+    """A longer evaluation of the same checkpoint stays."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        earlier = json.loads((run.path / SUMMARY).read_bytes())
+        if earlier["policy"] == evaluation.policy and earlier["episodes"] > len(evaluation.episodes):
+            logger.info("The run keeps its evaluation of this checkpoint over %d episodes.", earlier["episodes"])
+            return
     write_atomically(run.path / EPISODES, _Stored(evaluation).model_dump_json(by_alias=True) + "\n")
     write_atomically(run.path / SUMMARY, json.dumps(evaluation.summary(), indent=2) + "\n")
 

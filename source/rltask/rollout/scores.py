@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist, fmean
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -89,10 +89,18 @@ class Evaluation:
     train_transitions: int
     has_success: bool
     episodes: list[ScoredEpisode]
+    fingerprint: str | None = None
+    overrides: list[str] = field(default_factory=list)
+    changed_terms: list[str] = field(default_factory=list)
+    """The user's terms whose code is not that of the training."""
 
     def __post_init__(self) -> None:
         if not self.episodes:
             raise UserError("No episode finished, so there is no rate to report.")
+
+    @property
+    def success_rate(self) -> float | None:
+        return self.summary()["success_rate"]
 
     def summary(self) -> dict[str, Any]:
         """The object that ``--json`` prints. The success fields are null for a task that measures none."""
@@ -112,6 +120,9 @@ class Evaluation:
         }
         return {
             "task": self.task,
+            "fingerprint": self.fingerprint,
+            "overrides": self.overrides,
+            "changed_terms": self.changed_terms,
             "policy": self.policy,
             "seed": self.seed,
             "num_envs": self.num_envs,

@@ -7,8 +7,10 @@ import itertools
 import os
 import pickle
 import re
+import shutil
+import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -18,13 +20,18 @@ from pydantic import BaseModel, ValidationError
 
 from rltask.declaration.agent import Agent, load_agent
 from rltask.declaration.documents import read_document
+from rltask.declaration.fingerprint import fingerprint
+from rltask.declaration.migration import first_fingerprint
+from rltask.declaration.paths import ASSETS, AssetBundle, asset_paths, with_assets
 from rltask.env import registry
-from rltask.env.task import Task, require_user_terms
+from rltask.env.task import DeclaredTask, Task, require_user_terms
 from rltask.errors import UserError
-from rltask.files import partial_path, to_yaml, write_atomically
+from rltask.files import to_yaml, write_atomically, write_tree
 
 FORMAT_VERSION = 1
 PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
+INITIAL_WEIGHTS = "initial.pt"
+ALLOW_CHANGED_TERMS = "RLTASK_ALLOW_CHANGED_TERMS"
 DEFAULT_ROOT = Path("runs")
 
 
@@ -41,6 +48,10 @@ class RunInfo(BaseModel):
     workers: int
     device: str
     versions: dict[str, str]
+    term_hashes: dict[str, str] = {}
+    """Empty in a run from before 0.3.0."""
+    initial_weights: dict[str, Any] | None = None
+    """Which checkpoint the training began with."""
 
 
 @dataclass(frozen=True)
@@ -81,15 +92,22 @@ class RunFolder:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UserError(f"Another training is still writing to {self.path}.") from None
-            for unfinished in self.path.glob(partial_path(Path("model_*.pt")).name):
+            for unfinished in self.path.glob(".*.partial.*"):
                 unfinished.unlink()
             yield
 
-    def write_settings(self, task: Task, agent: Agent, num_envs: int, workers: int, device: str) -> None:
+    def write_settings(
+        self, task: Task, agent: Agent, num_envs: int, workers: int, device: str, initial: dict[str, Any] | None = None
+    ) -> None:
         if not self._is_only_claimed():
             raise self._taken()
         if task.fingerprint:
-            write_atomically(self.path / "deployment.yaml", to_yaml(task.portable))
+            resolved = (bundle := AssetBundle()).add_task(task.declared("saved").portable)
+            write_tree(self.path, bundle.files)
+            write_atomically(self.path / "deployment.yaml", to_yaml(resolved))
+        (self.path / INITIAL_WEIGHTS).unlink(missing_ok=True)
+        if initial is not None:
+            save_checkpoint(self.path / INITIAL_WEIGHTS, initial)
         self.write_agent(task, agent)
         info = RunInfo(
             task=task.id,
@@ -100,6 +118,8 @@ class RunFolder:
             workers=workers,
             device=device,
             versions={package: version(package) for package in PACKAGES},
+            term_hashes=task.term_hashes,
+            initial_weights=initial and initial["infos"],
         )
         # In place, since the lock is on this file. It is one small write, which a kill cannot split.
         with (self.path / "run.json").open("r+b", buffering=0) as file:
@@ -113,7 +133,8 @@ class RunFolder:
     def clear_if_untrained(self) -> None:
         """After a start that failed, so that the same folder can be used again."""
         if self.latest_checkpoint() is None:
-            for pattern in ("events.out.tfevents.*", "agent.yaml", "deployment.yaml", "run.json"):
+            shutil.rmtree(self.path / ASSETS, ignore_errors=True)
+            for pattern in ("events.out.tfevents.*", "agent.yaml", "deployment.yaml", INITIAL_WEIGHTS, "run.json"):
                 for file in self.path.glob(pattern):
                     file.unlink()
 
@@ -135,11 +156,38 @@ class RunFolder:
             raise UserError(f"{self.path / 'run.json'} is damaged: check `{error.errors()[0]['loc'][0]}`.") from None
 
     def task(self, overrides: Sequence[str] = ()) -> Task:
+        """The task as it was trained. One that has changed since is refused."""
         info = self.info
-        if info.fingerprint is None:
-            return registry.find(info.task, overrides)
+        task = registry.find(info.task, overrides) if info.fingerprint is None else self._stored_task(info, overrides)
+        if (changed := self.changed_terms(task)) and not os.environ.get(ALLOW_CHANGED_TERMS):
+            raise UserError(
+                f"The code of {', '.join(changed)} has changed since {self.path} was trained. Supply the module as it "
+                f"was, or go on with --allow_changed_terms ({ALLOW_CHANGED_TERMS}=1 from Python)."
+            )
+        return task
+
+    def changed_terms(self, task: Task) -> list[str]:
+        present = task.term_hashes
+        return [name for name, then in self.info.term_hashes.items() if present.get(name, then) != then]
+
+    def _stored_task(self, info: RunInfo, overrides: Sequence[str]) -> DeclaredTask:
         require_user_terms(info.user_terms, f"The run {self.path}")
-        return registry.read_task(self.path / "deployment.yaml", overrides)
+        stored = read_document(file := self.path / "deployment.yaml")
+        task = registry.read_task(file, overrides)
+        if info.versions.get("rltask") == "0.1.0":
+            # Its fingerprint depended on the code that loaded the task, so it cannot be computed again.
+            return task
+        # From what is stored, since loading it fills in the keys of later releases.
+        with contextlib.suppress(LookupError, TypeError, AttributeError, OSError):
+            if info.fingerprint == first_fingerprint(stored):
+                is_covered = not (overrides or asset_paths(stored))
+                return replace(task, stored_fingerprint=info.fingerprint if is_covered else None)
+            if info.fingerprint == fingerprint(with_assets(stored, lambda _, name: str(self.path / name))):
+                return task
+        raise UserError(
+            f"{file} or a file in {ASSETS}/ has changed since the training: it no longer has the fingerprint "
+            f"{info.fingerprint}. Restore it, and give changes as KEY=VALUE, which an evaluation states."
+        )
 
     def agent(self, overrides: Sequence[str] = ()) -> Agent:
         return load_agent(read_document(self.path / "agent.yaml"), overrides)
@@ -174,8 +222,12 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
     import torch
 
     try:
+        # torch does not check the checksums that it writes.
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is not None:
+                raise zipfile.BadZipFile
         content = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
+    except (pickle.UnpicklingError, zipfile.BadZipFile, RuntimeError, EOFError, OSError, LookupError, ValueError):
         raise UserError(f"{path} is damaged, or holds more than tensors and plain data. It was not loaded.") from None
     match content:
         case {"actor_state_dict": dict(), "iter": int(), "infos": dict() | None as infos}:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rltask.declaration.agent import AGENT_PREFIX, Agent, is_agent_document, load_agent, refuse_foreign_agent
 from rltask.declaration.documents import Place, Table, is_file, locate, read_document
@@ -11,9 +12,13 @@ from rltask.declaration.paths import no_such_file
 from rltask.env import registry
 from rltask.env.task import SUFFIXES, Task
 from rltask.errors import DeclarationError, Problem, UserError
+from rltask.runs.overrides import refuse_training_only, sets
 from rltask.runs.run_folder import RunFolder, RunInfo
 
-PolicyChoice = str | None
+PolicyChoice = str | os.PathLike[str] | Callable[..., Any] | None
+"""A built-in policy's name, an ONNX or TorchScript file, a function, or None for the run's checkpoint."""
+BUILTIN_POLICIES = ("zero", "random")
+POLICY_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".ts")
 
 
 @dataclass(frozen=True)
@@ -25,18 +30,46 @@ class Selection:
     repeats: RunInfo | None = None
     """The run whose agent file was named, which a training repeats with the same environments and workers."""
 
+    overrides: Sequence[str] = ()
+
+    def evaluation_cfg(self, device: str | None) -> Any:
+        """An observation has noise only where an override asks for it."""
+        terms = (
+            self.task.declared("").deployment.env.observations
+            if self.overrides and self.task.observation_groups
+            else {}
+        )
+        noisy = [
+            term.name or key for key, term in terms.items() if sets(self.overrides, f"env.observations.{key}.noise")
+        ]
+        return self.task.evaluation_cfg(device, noisy)
+
     def policy_name(self, choice: PolicyChoice) -> str:
-        """What will act. It raises before the simulator starts if there is nothing."""
-        if choice not in (None, "zero", "random"):
-            raise UserError(f"'{choice}' is not a policy. Valid: zero, random.")
+        """What will act. It raises before the simulator starts if nothing can, or if an override would be ignored."""
+        refuse_training_only(self.overrides, choice is None and self.checkpoint is not None)
+        if callable(choice):
+            return getattr(choice, "__name__", type(choice).__name__)
+        if choice is not None and choice not in BUILTIN_POLICIES:
+            if Path(choice).suffix.lower() not in POLICY_SUFFIXES:
+                raise UserError(
+                    f"'{choice}' is not a policy. Valid: {', '.join(BUILTIN_POLICIES)}, FILE.onnx, FILE.pt."
+                )
+            if not is_file(Path(choice)):
+                raise UserError(f"There is no policy file {choice}. `rltask export` writes one.")
         if name := choice or (self.checkpoint.name if self.checkpoint else "task_program" * self.task.has_program):
-            return name
+            return os.fspath(name)
         found = f"{self.run.path} has no checkpoint yet" if self.run else f"{self.task.id} is not a run"
         raise UserError(f"{found}. Name a trained run's folder, or use --policy zero or --policy random.")
 
 
 def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Selection:
     """``source`` is a task id, a task file, an agent file, a run folder or a checkpoint in one."""
+    if sets(overrides, "agent.deployment"):
+        raise UserError("'agent.deployment=' would have no effect. Name that task file in place of this one.")
+    return replace(_select(source, overrides), overrides=tuple(overrides))
+
+
+def _select(source: str | os.PathLike[str], overrides: Sequence[str]) -> Selection:
     of_agent = [override for override in overrides if override.startswith(AGENT_PREFIX)]
     of_task = [override for override in overrides if override not in of_agent]
     path = Path(source)

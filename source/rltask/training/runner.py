@@ -14,6 +14,7 @@ from rltask.errors import UserError, suggest
 from rltask.quiet import quiet
 from rltask.runs.run_folder import fitting_checkpoint, save_checkpoint
 from rltask.simulation.internals import term_cfgs
+from rltask.training.initial_weights import load_initial_weights
 from rltask.training.ledger import Tally
 from rltask.training.logger import EpisodeLogger
 from rltask.training.tuning import tune_algorithm
@@ -48,7 +49,9 @@ class Runner(OnPolicyRunner):
             super().__init__(wrapped, settings, str(log_dir), settings["device"])
         self.per_update = settings["num_steps_per_env"] * env.num_envs * self.gpu_world_size
         tune_algorithm(self.alg)
-        if checkpoint:
+        if checkpoint and checkpoint["iter"] < 0:
+            load_initial_weights(self.alg, checkpoint)
+        elif checkpoint:
             with fitting_checkpoint():
                 self.alg.load(checkpoint, None, strict=True)
         if self.gpu_world_size > 1:

@@ -14,8 +14,10 @@ from rltask.errors import UserError, WorkerError
 from rltask.rollout.evaluation import evaluate
 from rltask.rollout.saved_evaluation import save_evaluation
 from rltask.rollout.scores import DEFAULT_EPISODES, Evaluation
+from rltask.runs.overrides import keys_of, refuse_outranked, refuse_unused
 from rltask.runs.run_folder import RunFolder, load_checkpoint
 from rltask.runs.selection import Selection, select
+from rltask.training.initial_weights import initial_weights
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.worker import Plan, join_workers, work
 
@@ -39,12 +41,21 @@ def train(
     out: Path | None = None,
     workers: int | None = None,
     eval_episodes: int = DEFAULT_EPISODES,
+    init: Path | None = None,
 ) -> TrainingResult:
-    """Train from scratch into a new run folder. ``num_envs`` is the total over all workers."""
+    """Train into a new run folder. ``num_envs`` is the total over all workers, and ``init`` a run to start from."""
+    given = keys_of(selection.overrides)
+    refuse_unused(selection.overrides, ("max_episodes",))
+    options = {"num_envs": num_envs, "agent.seed": seed, "agent.device": device, "agent.max_iterations": max_iterations}
+    options |= {"seed": "" if "agent.seed" in given else seed, "device": "" if "agent.device" in given else device}
+    refuse_outranked(selection.overrides, options | {"agent.run_name": out, "agent.experiment_name": out})
     task, agent = selection.task, selection.agent
     defaults = task.run_defaults
     if task.has_program:
         raise UserError(f"{task.id} is a task program, which is scripted, not trained. Run it with `rltask record`.")
+    # An override counts for more than the agent file.
+    seed, device = defaults.seed if "seed" in given else seed, defaults.device if "device" in given else device
+    agent, initial = initial_weights(init, selection) if init else (agent, None)
     if agent.logger == "wandb" and find_spec("wandb") is None:
         raise UserError("The agent has `logger: wandb`, and the package wandb is not installed.")
     device = device or (agent.device if agent.device != "auto" else defaults.device)
@@ -58,9 +69,10 @@ def train(
         return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)
     run = RunFolder.create(out, agent.experiment_name or task.id, agent.run_name)
     with run.locked():
-        run.write_settings(task, agent, num_envs, workers, device)
+        run.write_settings(task, agent, num_envs, workers, device, initial)
         try:
-            return _carry_out(Plan(task.portable, agent, num_envs, device, run.path), workers, eval_episodes)
+            # From the run's own copy, which no edit of the originals can change.
+            return _carry_out(Plan(run.task().portable, agent, num_envs, device, run.path), workers, eval_episodes)
         except Exception:
             run.clear_if_untrained()
             raise

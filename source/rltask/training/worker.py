@@ -18,7 +18,7 @@ from rltask.env.task import open_env
 from rltask.errors import UserError
 from rltask.mdp.user_modules import user_modules
 from rltask.quiet import quiet
-from rltask.runs.run_folder import load_checkpoint
+from rltask.runs.run_folder import INITIAL_WEIGHTS, load_checkpoint
 from rltask.simulation import machine
 from rltask.training.ledger import Tally
 from rltask.training.progress import TrainingProgress
@@ -62,7 +62,8 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
     # They may register the task, and a worker that was spawned rather than forked has not yet imported them.
     user_modules()
     task = registry.find(plan.task) if isinstance(plan.task, str) else registry.read_task(plan.task)
-    checkpoint = load_checkpoint(plan.checkpoint) if plan.checkpoint else None
+    start = plan.checkpoint or plan.folder / INITIAL_WEIGHTS
+    checkpoint = load_checkpoint(start) if start.is_file() else None
     # A resumed run must not meet the first episodes again.
     seed = (plan.agent.seed or 0) + SEED_STRIDE * (rank + workers * (checkpoint["iter"] + 1 if checkpoint else 0))
     with quiet():

@@ -15,6 +15,7 @@ from rltask.errors import UserError
 from rltask.recording.format import SUFFIXES
 from rltask.recording.trajectory import Trajectory
 from rltask.rollout.scores import DEFAULT_SEED
+from rltask.runs.overrides import refuse_training_only, refuse_unused
 from rltask.runs.selection import Selection, select
 from rltask.view.training_process import TrainingProcess
 
@@ -62,7 +63,7 @@ class Session:
         if isinstance(origin, Trajectory):
             cfg, envs = replay_cfg(origin, task, options.device), 1
         else:
-            cfg, envs = task.evaluation_cfg(options.device), options.num_envs or DEFAULT_ENVS
+            cfg, envs = origin.evaluation_cfg(options.device), options.num_envs or DEFAULT_ENVS
         self._configure(cfg)
         self.unload()
         with contextlib.ExitStack() as stack:
@@ -109,7 +110,9 @@ def _read(source: str, options: Options) -> tuple[DeclaredTask, Selection | Traj
         raise UserError(f"--episode and --task are for a trajectory (FILE.hdf5), and {source} is not one.")
     if not 1 <= (DEFAULT_ENVS if options.num_envs is None else options.num_envs) <= MAX_ENVS:
         raise UserError(f"Every step of every environment is kept, so from 1 to {MAX_ENVS} environments can be shown.")
+    refuse_unused(options.overrides)
     selection = select(source, options.overrides)
+    refuse_training_only(selection.overrides, options.policy is None and selection.checkpoint is not None)
     task = selection.task.declared("viewed")
     if selection.run is not None or options.policy is not None:
         selection.policy_name(options.policy)

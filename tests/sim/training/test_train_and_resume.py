@@ -187,7 +187,7 @@ def test_an_env_that_is_nan_now_and_then_is_counted_and_training_goes_on(tmp_pat
     source = """
 import torch
 def own(env):
-    return torch.where((env.row_ids(None) == 0) & (env.episode_step == 5), torch.nan, 0.0)
+    return torch.where((env.select_envs(None) == 0) & (env.episode_step == 5), torch.nan, 0.0)
 """
     run = train_with_reward(source, tmp_path, monkeypatch, max_iterations=5).run
     weights = load_checkpoint(run.path / "model_4.pt")["actor_state_dict"]

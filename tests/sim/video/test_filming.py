@@ -10,7 +10,7 @@ from support import deployment
 import rltask
 from rltask import UserError
 from rltask.cli.evaluate import evaluate as eval_command
-from rltask.env import registry
+from rltask.env import gym_ids, registry
 from rltask.rollout.evaluation import evaluate
 from rltask.runs.selection import Selection, select
 from rltask.view.video import captions, film
@@ -95,7 +95,7 @@ def test_the_command_writes_its_table_and_no_video_of_nothing(tmp_path, caplog):
         ("RLTask-PushCube-v1", {"video": "kept.mp4"}, "--force"),
         ("RLTask-PushCube-v1", {"csv": "kept.mp4", "force": True}, r"\.csv"),
         ("RLTask-PushCube-v1", {"only": "failure"}, "Add --video"),
-        (registry.BASELINE, {"video": "a.mp4"}, "written in Python"),
+        (gym_ids.BASELINE, {"video": "a.mp4"}, "written in Python"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_runs(tmp_path, task, options, message):
@@ -107,6 +107,6 @@ def test_a_mistake_is_refused_before_anything_runs(tmp_path, task, options, mess
 
 
 def test_a_task_written_in_python_shows_where_its_objects_start():
-    episodes = evaluate(select(registry.BASELINE), 2, device="cpu", policy="zero").episodes
+    episodes = evaluate(select(gym_ids.BASELINE), 2, device="cpu", policy="zero").episodes
     starts = np.array([episode.start["cube"] for episode in episodes])
     assert np.abs(starts - (-0.6, -0.4, 0.05)).max() < 0.3 and (starts[0] != starts[1]).any()

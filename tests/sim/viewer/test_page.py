@@ -84,7 +84,7 @@ def test_the_page_shows_an_env_and_its_controls_drive_the_simulator(tab, tmp_pat
 
         asked = visit(tab, f"http://{address}")
         shows("#status", "Step 0 of 3")
-        type_into(tab, "Row", "1")
+        type_into(tab, "Environment", "1")
         shows("#subtitle", "Environment 1")
         type_into(tab, "shoulder_pan_joint", "0.5")
         until(lambda: player.source.action[0] == 0.5)

@@ -14,7 +14,7 @@ from support import deployment
 
 import rltask
 from rltask.env import registry
-from rltask.view.goals import find_goals
+from rltask.view.condition_tree import find_goals
 from rltask.view.kit.configuration import configure
 from rltask.view.meshes import scene_bodies
 from rltask.view.player import ENDING_SECONDS

@@ -72,7 +72,8 @@ def test_a_path_in_an_inline_merge_is_carried_over(tmp_path):
     (tmp_path / "env.yaml").write_text(edited("{shape_type: Cube, size: [0.1, 0.1, 0.1]}", mesh))
     create_task(tmp_path / "copy", str(tmp_path / "env.yaml"))
     (cube,) = select(tmp_path / "copy" / "env.yaml").task.deployment.rigid_object
-    assert cube.shape.fpath == str(tmp_path / "box.obj")
+    assert Path(cube.shape.fpath).is_relative_to(tmp_path / "copy")
+    assert Path(cube.shape.fpath).read_bytes() == (tmp_path / "box.obj").read_bytes()
 
 
 def test_schema_replaces_only_a_schema(tmp_path):

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from unit.declaration.files import MINIMAL, edited, load
 
 from rltask.env import registry
+from rltask.runs.selection import select
 
 DATA = YAML(typ="safe", pure=True).load(MINIMAL)
 ANCHORED = edited(
@@ -83,4 +84,4 @@ def test_no_ground_and_null_constants_survive_the_resolved_form(file):
 def test_a_released_run_keeps_its_fingerprint():
     """If a term has gained a parameter, list it in LATER_PARAMETERS."""
     run = Path(__file__).parents[2] / "data" / "run_v1"
-    assert load(run / "deployment.yaml").fingerprint == json.loads((run / "run.json").read_text())["fingerprint"]
+    assert select(run).task.fingerprint == json.loads((run / "run.json").read_text())["fingerprint"]

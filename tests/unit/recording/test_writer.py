@@ -16,7 +16,9 @@ from rltask.rollout.scores import EpisodeResult
 
 def begun(path, force=False):
     writer = TrajectoryWriter(path, force)
-    writer.begin("Test-v0", {}, [DatasetSlice(f"group_{column}/values", slice(None), column) for column in range(10)])
+    writer.begin(
+        "Test-v0", {}, [DatasetSlice(f"group_{column}/values", slice(None), column) for column in range(10)], {}
+    )
     return writer
 
 

@@ -12,9 +12,8 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 Cell = str | float | None
 
 
-def write_csv(path: Path, evaluation: Evaluation) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+def write_csv(path: Path, evaluation: Evaluation, force: bool = False) -> None:
+    with replacing(path, force) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         names = list(_row(evaluation.episodes[0], evaluation.has_success))
         writer = csv.writer(file, quoting=csv.QUOTE_STRINGS)
         writer.writerow(names)

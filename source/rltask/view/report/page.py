@@ -24,8 +24,7 @@ def write_report(
     if episodes:
         evaluate_missing(found, episodes, device)
     page = render_page(found)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, page.encode(errors="replace"))
+    write_atomically(out, page.encode(errors="replace"), force)
     return len(found)
 
 

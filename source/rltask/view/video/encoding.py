@@ -1,34 +1,26 @@
-"""Writes pictures as H.264 or as a GIF, one at a time."""
+"""Encodes pictures as H.264 or as a GIF, one at a time."""
 
 import contextlib
+import io
 import itertools
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import av
 import av.filter
 import numpy as np
 
-from rltask.files import replacing
-
 GIF_COLORS = 160
 
 
-def write_video(
-    path: Path, pictures: Iterable[np.ndarray], samples: Iterable[np.ndarray], size: tuple[int, int], rate: Fraction
-) -> None:
+def encode_video(
+    pictures: Iterable[np.ndarray], samples: Iterable[np.ndarray], size: tuple[int, int], rate: Fraction, is_gif: bool
+) -> bytes:
     """A GIF takes its colours from ``samples``, so that it need not hold all pictures in memory."""
-    is_gif = path.suffix.lower() == ".gif"
-    frames = _frames(pictures, rate)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Python opens the file: FFmpeg would read a name with a colon as an address.
-    with (
-        replacing(path) as partial,
-        partial.open("wb") as file,
-        av.open(file, "w", "gif" if is_gif else "mp4") as video,
-    ):
+    # In memory, since FFmpeg reports a full disk over many lines, and reads a name with a colon as an address.
+    frames, content = _frames(pictures, rate), io.BytesIO()
+    with av.open(content, "w", "gif" if is_gif else "mp4") as video:
         stream: Any = video.add_stream("gif" if is_gif else "libx264", rate)
         stream.width, stream.height = size
         if is_gif:
@@ -41,6 +33,7 @@ def write_video(
         for frame in frames:
             video.mux(stream.encode(frame))
         video.mux(stream.encode())
+    return content.getvalue()
 
 
 def _frames(pictures: Iterable[np.ndarray], rate: Fraction) -> Iterator[av.VideoFrame]:

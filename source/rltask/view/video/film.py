@@ -64,7 +64,7 @@ class Film:
             return []
         numbers = [clip.index for clip in clips]
         logger.info("Drawing episode(s) %s into %s", ", ".join(map(str, numbers)), request.path)
-        render(clips, self._task.deployment, self._goals, request.path, request.size)
+        render(clips, self._task.deployment, self._goals, request)
         return numbers
 
     def _consider(self, index: int, result: EpisodeResult, remark: str, episode: ShownEpisode) -> None:

@@ -5,21 +5,22 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 
 from rltask.declaration.deployment import Deployment
+from rltask.files import write_atomically
 from rltask.mdp.goals import Goal
 from rltask.quiet import quiet
 from rltask.simulation.machine import own_cores
 from rltask.view.video.backdrop import Backdrop
-from rltask.view.video.camera import Camera, Size
+from rltask.view.video.camera import Camera
 from rltask.view.video.captions import Captions
 from rltask.view.video.clip import Clip
-from rltask.view.video.encoding import write_video
+from rltask.view.video.encoding import encode_video
 from rltask.view.video.framing import choose_camera
 from rltask.view.video.renderer import Renderer
+from rltask.view.video.request import VideoRequest
 
 MAX_RATE = 30
 """Pictures a second. A task that is controlled faster skips steps."""
@@ -27,7 +28,8 @@ PAUSE_AT_START, PAUSE_AT_END = 0.3, 1.0
 SAMPLE_SIZE = (320, 180)
 
 
-def render(clips: list[Clip], deployment: Deployment, goals: list[Goal], path: Path, size: Size) -> None:
+def render(clips: list[Clip], deployment: Deployment, goals: list[Goal], request: VideoRequest) -> None:
+    size, is_gif = request.size, request.path.suffix.lower() == ".gif"
     cameras: list[Camera] = []
     # The first use converts the robot's meshes and compiles the kernels, and both say so at length.
     with quiet():
@@ -53,4 +55,5 @@ def render(clips: list[Clip], deployment: Deployment, goals: list[Goal], path: P
         for step in (0, len(clip.poses) - 1)
     )
     with ThreadPoolExecutor(own_cores()) as pool:
-        write_video(path, itertools.chain.from_iterable(map(played, clips, cameras)), samples, size, rate)
+        content = encode_video(itertools.chain.from_iterable(map(played, clips, cameras)), samples, size, rate, is_gif)
+    write_atomically(request.path, content, request.force)
