@@ -13,6 +13,8 @@ from rltask.simulation import internals
 
 SOURCE = Path(rltask.__file__).parent
 PACKAGES = ("isaaclab", "isaaclab_ov", "isaaclab_newton")
+SUFFIXES = {"_cfg", "_name"}
+"""The ends of parameter names, which Isaac Lab also has as attributes."""
 
 
 def private_names(tree):
@@ -26,7 +28,7 @@ def private_names(tree):
 
 
 def used_in(file):
-    return {name for name in private_names(ast.parse(file.read_text())) if re.fullmatch(r"_[a-z]\w+", name)}
+    return {name for name in private_names(ast.parse(file.read_text())) if re.fullmatch(r"_[a-z]\w+", name)} - SUFFIXES
 
 
 @pytest.fixture(scope="module")
