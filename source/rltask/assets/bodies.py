@@ -1,9 +1,10 @@
 """Turns a URDF tree into the bodies that are simulated: fixed links merge into their parent."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -46,7 +47,7 @@ def merge_fixed_links(root: UrdfLink) -> list[Body]:
             body, pose = Body(link.name, link.joint, body.name, pose), transform()
             bodies.append(body)
         body.frames[link.name] = pose
-        body.parts += [Placed(part.element, pose @ part.pose) for part in link.parts]
+        body.parts += [Placed(part.element, pose @ part.pose, link.name) for part in link.parts]
         for child in link.children:
             add(child, body, pose @ child.pose)
 
@@ -54,7 +55,7 @@ def merge_fixed_links(root: UrdfLink) -> list[Body]:
     return bodies
 
 
-def describe(bodies: list[Body], surface: Callable[[str], np.ndarray]) -> Description:
+def describe(bodies: list[Body], surface: Callable[[Body], np.ndarray]) -> Description:
     joints = [_joint(body, body.joint) for body in bodies if body.joint is not None]
     links = {name: Link(body.name, pose.tolist()) for body in bodies for name, pose in body.frames.items()}
     names = [joint.name for joint in joints]
@@ -69,7 +70,16 @@ def describe(bodies: list[Body], surface: Callable[[str], np.ndarray]) -> Descri
     for body in bodies:
         # The converter nests each link in its parent.
         paths[body.name] = f"{paths.get(body.parent, 'Geometry')}/{body.name}"
-    return Description(joints, links, paths, {body.name: _mass_properties(body) for body in bodies}, surface)
+    by_name = {body.name: body for body in bodies}
+
+    def link_surface(link: str) -> np.ndarray:
+        body = by_name[links[link].body]
+        return surface(replace(body, parts=[part for part in body.parts if part.link == link]))
+
+    inertials = {body.name: _mass_properties(body) for body in bodies}
+    return Description(
+        joints, links, paths, inertials, functools.cache(lambda name: surface(by_name[name])), link_surface
+    )
 
 
 def let_followers_follow(bodies: list[Body]) -> None:

@@ -84,6 +84,8 @@ class Description:
     inertials: dict[str, Inertial]
     surface: Callable[[str], np.ndarray]
     """Returns points on a body's shapes, in its frame. There are none for a body without a shape."""
+    link_surface: Callable[[str], np.ndarray]
+    """Returns those of a body's points that belong to one of its links."""
     welded: dict[str, Link] = field(default_factory=dict)
     """The bodies that a fixed joint holds, each on the nearest body above it that has none. Only USD has them."""
 

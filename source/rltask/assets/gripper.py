@@ -3,6 +3,7 @@
 import functools
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,19 @@ def find_hand(description: Description, finds_single_jaw: bool) -> int:
 class _Fingertip:
     body: str
     point: np.ndarray
+
+
+class Jaws(NamedTuple):
+    """A gripper's measures in metres, in its grasp frame."""
+
+    gaps: list[float]
+    """Between the fingers, at even steps from closed to fully open. They never decrease."""
+    tip: float
+    """How far the fingers reach beyond the frame."""
+    depth: float
+    """How far behind the frame the palm is."""
+    fixed_face: float | None
+    """Where along y a fixed jaw's face is."""
 
 
 class Gripper:
@@ -116,6 +130,20 @@ class Gripper:
         frame = transform(centre)
         frame[:3, :3] = np.column_stack([np.cross(closing, approach), closing, approach])
         return frame
+
+    def jaws(self) -> Jaws:
+        to_frame, shares = np.linalg.inv(self.grasp_frame()), np.linspace(0, 1, TRAVEL_SAMPLES)
+        across = np.array([moved(to_frame, self._tip_points(self.qpos(share)))[:, 1] for share in shares])
+        gaps = across[:, 0] if self.has_fixed_jaw else np.ptp(across, axis=1)
+        closed = self._poses(self.qpos(0))
+        fingers, palm = (moved(to_frame, each) for each in (self._points(closed, self.finger_bodies), self._fixed_jaw))
+        behind = palm[(np.abs(palm[:, :2]) < [0.02, 0.01]).all(1) & (palm[:, 2] < 0), 2]
+        return Jaws(
+            gaps=np.maximum.accumulate(gaps - gaps[0]).tolist(),
+            tip=float(max(fingers[:, 2].max(), palm[:, 2].max())),
+            depth=-float(behind.max() if len(behind) else fingers[:, 2].min()),
+            fixed_face=float(fingers[fingers[:, 2] >= 0, 1].min()) if self.has_fixed_jaw else None,
+        )
 
     def _stroke(self, joint: Joint) -> tuple[float, float]:
         positions = np.linspace(*joint.travel, TRAVEL_SAMPLES)

@@ -1,7 +1,6 @@
 """A jointed model by its source: a built-in robot, or a URDF, xacro, MJCF or USD file."""
 
 import copy
-import functools
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -46,8 +45,7 @@ class Model:
         if self.is_usd:
             return describe_usd(Path(self.source))
         bodies = self._bodies()
-        by_name = {body.name: body for body in bodies}
-        description = describe(bodies, functools.cache(lambda name: shapes.surface(by_name[name])))
+        description = describe(bodies, shapes.surface)
         if self.physics_version > 1:
             shapes.check_colliders(bodies)
         return description

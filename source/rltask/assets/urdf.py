@@ -26,6 +26,8 @@ class Placed:
 
     element: Element
     pose: np.ndarray
+    link: str = ""
+    """Where links are merged, the one that it came from."""
 
     @property
     def shape(self) -> Element:

@@ -54,7 +54,8 @@ def _read(path: Path) -> Description:
     top = stage.GetDefaultPrim().GetPath()
     paths = {name: str(prim.GetPath().MakeRelativePath(top)) for name, prim in bodies.items()}
     inertials = {name: _inertial(prim, surfaces[name]) for name, prim in bodies.items()}
-    return Description(joints, links, paths, inertials, surfaces.__getitem__, welded)
+    of_links = dict.fromkeys(links, np.zeros((0, 3))) | surfaces
+    return Description(joints, links, paths, inertials, surfaces.__getitem__, of_links.__getitem__, welded)
 
 
 def _open(path: Path) -> Any:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rltask.authoring.copier import Copier, round_trip_yaml
 from rltask.authoring.schema import json_schema
+from rltask.declaration.agent import Agent
 from rltask.declaration.documents import read_document
 from rltask.declaration.fields import Identifier, explain
 from rltask.env import gym_ids, registry
@@ -42,9 +43,10 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
         include=set(AGENT_KEYS), exclude_none=True
     )
     agent |= {"clip_actions": selection.agent.clip_actions}
-    copier.documents[AGENT] = {"deployment": f"../{DEPLOYMENT}"} | {
-        key: value for key, value in agent.items() if key not in ("deployment", "experiment_name", "run_name")
-    }
+    if not task.has_demonstration or selection.agent != Agent().for_cloning():
+        copier.documents[AGENT] = {"deployment": f"../{DEPLOYMENT}"} | {
+            key: value for key, value in agent.items() if key not in ("deployment", "experiment_name", "run_name")
+        }
     texts = {path: _with_hint(path, document) for path, document in copier.documents.items()}
     texts[SCHEMA] = json.dumps(json_schema(task.terms))
     files = {str(path): text.encode() for path, text in texts.items()} | copier.assets.files

@@ -9,16 +9,21 @@ import torch
 
 from rltask.authoring.overlaps import find_overlaps, sense_every_body
 from rltask.authoring.waiting import estimate_waiting
+from rltask.env.endings import Endings
+from rltask.env.listener import Listener
 from rltask.env.task import open_env
 from rltask.quiet import quiet
 from rltask.rollout.buffer import EpisodeBuffer
 from rltask.rollout.evaluation import run_episodes
+from rltask.rollout.milestones import Milestones
 from rltask.rollout.policies import make_policy
+from rltask.rollout.route import Route
 from rltask.runs.selection import Selection
 from rltask.simulation.protocol import Env
 
 ENVS = 64
 RESET_ROUNDS = 4
+GOOD_DEMONSTRATION = 0.9
 MAX_STEPS = 500
 """Longer episodes are cut here."""
 
@@ -34,7 +39,8 @@ def run_trial(
     gamma = selection.agent.algorithm.gamma if gamma is None else gamma
     with open_env(task, cfg, envs, seed) as env, torch.no_grad():
         report: dict[str, Any] = {"num_envs": envs, "seed": seed, "episode_steps": steps, "resets": _resets(env)}
-        report["policies"] = {name: _score(selection, env, name) for name in ("zero", "random")}
+        names = ["zero", "random", *["demonstration"] * task.has_demonstration]
+        report["policies"] = {name: _score(selection, env, name) for name in names}
         waiting = estimate_waiting(env, deployment, gamma)
     report |= {"waiting": waiting and waiting.summary(), "overlaps": None}
     # In an environment of its own, since a sensor on every body would slow the episodes above.
@@ -64,13 +70,31 @@ def _resets(env: Env) -> dict[str, Any]:
     return {"count": RESET_ROUNDS * env.num_envs, **totals, "conditions": dict(counts)}
 
 
+class _Hindrances(Listener):
+    """Asks a route why an episode has failed, before the reset makes it forget."""
+
+    def __init__(self, env: Env, route: Route | None) -> None:
+        self._route, self.latest = route, dict[int, list[str]]()
+        env.listeners.append(self)
+
+    def after_outcome(self, reward: torch.Tensor, endings: Endings) -> None:
+        if self._route is not None:
+            self.latest |= {env_id: self._route.unmet(env_id) for env_id in endings.envs.tolist()}
+
+
 def _score(selection: Selection, env: Env, name: str) -> dict[str, Any]:
     """One episode in each environment."""
-    policy, episodes, paid = make_policy(replace(selection, overrides=()), name, env), [], []
+    policy, episodes, paid, reached = make_policy(replace(selection, overrides=()), name, env), [], [], []
+    milestones, hindrances = Milestones(env, selection.task.declared("tried")), _Hindrances(env, policy.route)
+    unmet: Counter[str] = Counter()
     with contextlib.closing(EpisodeBuffer(env, lambda _: env.reward_manager.step_rewards.cpu())) as buffer:
         for episode in run_episodes(env, policy, env.num_envs):
             episodes.append(episode)
             paid += [frame[episode.env_id] for frame in buffer.ended[episode.env_id].frames][1:]
+            reached.append(milestones.reached(episode.env_id))
+            unmet.update(() if episode.accepted else hindrances.latest.get(episode.env_id, ()))
+    env.listeners[:] = [each for each in env.listeners if each not in (milestones, hindrances, policy.route)]
+    failures = [each for each, episode in zip(reached, episodes, strict=True) if not episode.accepted]
     first_episodes = torch.stack(paid)
     sizes = {
         name: {"mean": values.mean().item(), "min": values.min().item(), "max": values.max().item()}
@@ -82,6 +106,9 @@ def _score(selection: Selection, env: Env, name: str) -> dict[str, Any]:
         "mean_return": sum(episode.total_reward for episode in episodes) / len(episodes),
         "causes": dict(Counter(episode.cause for episode in episodes)),
         "rewards": sizes,
+        "conditions": dict(zip(milestones.names, torch.tensor(reached).float().mean(0).tolist(), strict=True)),
+        "stuck": dict(milestones.sticking_points(failures).most_common()) if milestones.goals else {},
+        "unmet": dict(unmet.most_common()),
     }
 
 
@@ -97,6 +124,18 @@ def _warnings(report: dict[str, Any]) -> list[str]:
     for name, score in report["policies"].items():
         if invalid := score["causes"].get("invalid"):
             found.append(f"{invalid} episodes of {name} actions ended as invalid.")
+    if (shown := report["policies"].get("demonstration")) and shown["success_rate"] < GOOD_DEMONSTRATION:
+        reasons = [
+            f"In {count}, {reason}." for key in ("unmet", "stuck") for reason, count in list(shown[key].items())[:2]
+        ]
+        found.append(
+            " ".join(
+                [
+                    f"The demonstration succeeds in {shown['success_rate']:.0%} of {shown['episodes']} episodes.",
+                    *reasons,
+                ]
+            )
+        )
     for overlap in report["overlaps"] or ():
         found.append(
             f"{' and '.join(overlap['bodies'])} start inside each other in {overlap['resets']} of {resets['count']} "

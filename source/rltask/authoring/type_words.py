@@ -4,7 +4,10 @@ from typing import Any
 
 NAMED_TYPES = {
     "EntityRef": ("entity", "Any uid, or `{uid: NAME, joint_names: [...], link_names: [...]}`. Names are patterns"),
-    "FrameRef": ("frame", "An object, an articulation's base, `{uid: NAME, link_names: ONE}`, or `tcp`"),
+    "FrameRef": (
+        "frame",
+        "An object, an articulation's base, `{uid: NAME, link_names: ONE}`, or `tcp`. As a mapping it takes an `offset` in metres and a `rotation` in degrees, both in its own axes",
+    ),
     "MovableRef": ("movable", "A dynamic or kinematic object, or an articulation"),
     "DynamicRef": ("dynamic object", "A rigid object that forces move"),
     "JointsRef": ("joints", "The robot or an articulation, optionally with `joint_names`. Null is the whole robot"),

@@ -98,6 +98,8 @@ def _summary(task: DeclaredTask) -> dict[str, Any]:
             for uid, entity in deployment.jointed.items()
             if deployment.physics == "newton" and entity.joint_drive_props.max_velocity is not None
         ],
+        "warnings": task.blind_spots,
+        "demonstration": [step.kind for step in deployment.demonstration or ()],
         "terms": {name: list(terms) for name, terms in groups.items() if terms},
     }
 
@@ -111,6 +113,10 @@ def _print_summary(summary: dict[str, Any]) -> None:
         "joints": ", ".join(summary["joints"]),
     }
     for label, text in (lines | {name: ", ".join(terms) for name, terms in summary["terms"].items()}).items():
-        console.print(f"  {label:<12}  {text}")
+        console.print(f"  {label:<13}  {text}")
+    if summary["demonstration"]:
+        console.print(f"  {'demonstration':<13}  {', '.join(summary['demonstration'])}")
+    for warning in summary["warnings"]:
+        console.print(f"Warning: {warning}")
     for note in summary["notes"]:
         console.print(f"Note: {note}")

@@ -19,7 +19,7 @@ def train(
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,
-    max_iterations: Annotated[int | None, typer.Option("--max_iterations", min=1, help="PPO updates in all.")] = None,
+    max_iterations: Annotated[int | None, typer.Option("--max_iterations", min=1, help="Updates in all.")] = None,
     out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="The run folder: new or empty.")] = None,
     workers: Annotated[
         int | None,
@@ -33,16 +33,19 @@ def train(
     init: Annotated[
         Path | None, typer.Option("--init", metavar="RUN", help="Start from the weights of this run or checkpoint.")
     ] = None,
+    demos: Annotated[
+        Path | None, typer.Option("--demos", metavar="FILE.hdf5", help="Start by copying these recorded episodes.")
+    ] = None,
     eval_episodes: Annotated[
         int, typer.Option("--eval_episodes", min=0, max=MAX_EPISODES, help="Of the closing evaluation; 0 skips it.")
     ] = DEFAULT_EPISODES,
     _terms: Terms = None,
     _changed_terms: ChangedTerms = False,
 ) -> None:
-    """Train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
+    """Copy any demonstration, train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
     if resume is None and task is None:
         raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
-    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init)):
+    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init, demos)):
         raise UserError("--resume continues with the run's own task, environments, seed and folder. Leave those out.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
@@ -54,7 +57,7 @@ def train(
         from rltask.training import train as training
 
         if selection is not None:
-            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, init=init, **shared)
+            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, init=init, demos=demos, **shared)
         else:
             result = training.resume(resume or Path(), **shared)
     except KeyboardInterrupt as interruption:
@@ -62,4 +65,6 @@ def train(
         raise typer.Exit(130) from None
     if result.evaluation is not None:
         print_summary(result.evaluation.summary())
+        if result.advice:
+            console.print(result.advice)
         console.print(f"Run folder: {result.run.path}")

@@ -20,13 +20,19 @@ def print_trial(trial: dict[str, Any]) -> None:
     for name, score in policies.items():
         success = "" if score["success_rate"] is None else f"success {score['success_rate']:.1%}, "
         causes = ", ".join(f"{cause} {count}" for cause, count in score["causes"].items())
-        lines[f"{name} actions"] = f"{success}mean return {score['mean_return']:.3f}; ended by {causes}"
+        lines[name if name == "demonstration" else f"{name} actions"] = (
+            f"{success}mean return {score['mean_return']:.3f}; ended by {causes}"
+        )
     pairs = ", ".join(" and ".join(overlap["bodies"]) for overlap in overlaps or ())
     lines["overlaps"] = "not measured on Newton" if overlaps is None else pairs or "none"
     lines["waiting"] = _waiting(trial["waiting"])
     for label, text in lines.items():
         console.print(f"  {label:<14}  {text}")
-    _print_rewards(policies["zero"]["rewards"], policies["random"]["rewards"])
+    _print_rewards(policies)
+    held = {name: score["conditions"] for name, score in policies.items()}
+    _print_table(
+        ["held in episodes", *held], {name: [f"{each[name]:.0%}" for each in held.values()] for name in held["zero"]}
+    )
     console.print()
     for line in [f"Warning: {warning}" for warning in trial["warnings"]] or ["No warnings."]:
         console.print(line)
@@ -41,9 +47,18 @@ def _waiting(waiting: dict[str, Any] | None) -> str:
     return f"up to {waiting['reward']:.3g} a step, {worth}, against a bonus of {waiting['bonus']:.3g}; {verdict}"
 
 
-def _print_rewards(zero: dict[str, Any], random: dict[str, Any]) -> None:
-    table = [["reward per step", "zero: mean", "random: mean", "min", "max"]]
-    table += [[name, *(f"{size:.4f}" for size in (zero[name]["mean"], *random[name].values()))] for name in zero]
+def _print_rewards(policies: dict[str, Any]) -> None:
+    """The least and the most are over all policies."""
+    rows = {}
+    for name in policies["zero"]["rewards"]:
+        sizes = [score["rewards"][name] for score in policies.values()]
+        ends = min(size["min"] for size in sizes), max(size["max"] for size in sizes)
+        rows[name] = [f"{value:.4f}" for value in (*(size["mean"] for size in sizes), *ends)]
+    _print_table(["mean reward per step", *policies, "min", "max"], rows)
+
+
+def _print_table(titles: list[str], rows: dict[str, list[str]]) -> None:
+    table = [titles, *([name, *cells] for name, cells in rows.items())]
     width = max(len(row[0]) for row in table)
-    for label, *cells in table if zero else ():
-        console.print(f"  {label:<{width}}" + "".join(f"{cell:>14}" for cell in cells))
+    for label, *cells in table if rows else ():
+        console.print(f"  {label:<{width}}" + "".join(f"{cell:>15}" for cell in cells))

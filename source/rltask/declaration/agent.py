@@ -1,7 +1,7 @@
 """The agent file: rsl_rl's runner settings, under Isaac Lab's names."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
@@ -100,6 +100,25 @@ class GammaChange(Model):
     gamma: Fraction
 
 
+class Cloning(Model):
+    """The first ``updates`` of ``rltask train`` copy a demonstration or recorded episodes. rsl_rl has no such phase."""
+
+    updates: Index = 16
+    gradient_steps: Count = 150
+    batch_size: Count = 512
+    learning_rate: Positive = 2e-3
+
+
+CLONING_DEFAULTS = {
+    "num_steps_per_env": 32,
+    "max_iterations": 96,
+    "actor": {"distribution_cfg": {"init_std": 0.25}},
+    "algorithm": {"learning_rate": 2e-4, "schedule": "fixed", "gamma": 0.98, "entropy_coef": 0.0},
+    "cloning": {},
+}
+"""In place of the usual defaults where PPO refines a copy, which large steps or much noise would undo."""
+
+
 class Agent(Model):
     """``deployment`` is a path relative to the agent file, or a task id."""
 
@@ -122,6 +141,17 @@ class Agent(Model):
     critic: Network = Field(default_factory=Network)
     algorithm: Algorithm = Field(default_factory=Algorithm)
     later_gamma: GammaChange | None = None
+    cloning: Cloning | None = None
+
+    def for_cloning(self) -> "Agent":
+        """With the defaults for cloning, wherever nothing was written."""
+        return Agent.model_validate(_merged(CLONING_DEFAULTS, self.model_dump(exclude_unset=True)))
+
+
+def _merged(below: Any, above: Any) -> Any:
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _merged(below.get(key), value) for key, value in above.items()}
 
 
 def is_agent_document(root: Table) -> bool:
@@ -138,7 +168,10 @@ def refuse_foreign_agent(root: Table) -> None:
         raise DeclarationError([locate(root, [foreign], message)])
 
 
-def load_agent(root: Table, overrides: Sequence[str] = (), groups: list[str] | None = None) -> Agent:
+def load_agent(
+    root: Table, overrides: Sequence[str] = (), groups: list[str] | None = None, clones: bool = False
+) -> Agent:
     """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix. ``groups`` are the task's, if known."""
     refuse_foreign_agent(root)
-    return validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX), groups)
+    agent = validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX), groups)
+    return agent.for_cloning() if clones else agent

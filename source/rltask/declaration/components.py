@@ -17,7 +17,9 @@ COMPONENT_KEYS = {
 }
 ROBOT_OVERRIDES = ("uid", "init_pos", "init_rot", "init_qpos")
 HOMES = {
-    **dict.fromkeys(("id", "physics_version", "rl_task", "task_program"), "It belongs in the task file."),
+    **dict.fromkeys(
+        ("id", "physics_version", "rl_task", "task_program", "demonstration"), "It belongs in the task file."
+    ),
     **dict.fromkeys(SCENE_KEYS, "It belongs in the task file, or under `simulation` in an environment component."),
     "robot": "It belongs in the task file, or is the `simulation` of an embodiment component.",
     "physics": "It belongs in the task file, or at the top of an environment component.",

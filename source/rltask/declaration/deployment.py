@@ -30,6 +30,7 @@ from rltask.declaration.program import TaskProgram
 from rltask.declaration.references import TargetKey
 from rltask.declaration.scene import Scene
 from rltask.declaration.scope import TermLookup
+from rltask.declaration.steps import Step, order_problems
 from rltask.declaration.terms import (
     ActionTerm,
     CommandTerm,
@@ -42,7 +43,7 @@ from rltask.declaration.terms import (
 )
 from rltask.errors import suggest
 
-MAX_ENVS = 65_536
+MAX_ENVS, MAX_STEPS = 65_536, 100
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
 RESERVED_TERMS = frozenset(f"{CONFIG_METHODS} debug_vis".split())
 RESERVED_ENTRIES = frozenset(
@@ -131,6 +132,7 @@ class Deployment(Scene):
     env: Env = Field(default_factory=Env)
     rl_task: RLTask | None = None
     task_program: TaskProgram | None = None
+    demonstration: Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)] | None = None
 
     @field_validator("task_program", mode="before")
     @classmethod
@@ -148,12 +150,11 @@ class Deployment(Scene):
         """The mistakes that lie between terms, each of which is valid."""
         if not self.env.actions:
             yield ("env", "actions"), "a task needs an action, such as `arm: {func: RelativeJointPositionAction}`."
-        for name, term in self.env.actions.items() if self.task_program else ():
-            if not hasattr(terms.find("action", term.func).target, "encode") or term.params.get("scale") == 0:
-                yield (
-                    ("task_program",),
-                    f"a program cannot act through `env.actions.{name}`. Use a position action with a scale.",
-                )
+        if self.demonstration and not (self.rl_task and self.rl_task.success):
+            yield ("demonstration",), "a demonstration is judged by `rl_task.success`. Add a condition there."
+        yield from order_problems(self.demonstration or [])
+        for key in filter(dict(self).get, ("task_program", "demonstration")):
+            yield from (((key,), problem) for problem in self._scripting_problems(terms))
         for section in ("actions", "rewards", "curriculum"):
             for name, term in getattr(self.env, section).items():
                 try:
@@ -166,6 +167,23 @@ class Deployment(Scene):
             if isinstance(term.scale, list) and width not in (None, len(term.scale)):
                 message = f"expected one number, or {width} for this entry's values, not {len(term.scale)}."
                 yield ("env", "observations", key, "scale"), message
+
+    def _scripting_problems(self, terms: TermLookup) -> Iterator[str]:
+        driven, robot, program = [], self.robot, self.task_program
+        for name, term in self.env.actions.items():
+            spec = terms.find("action", term.func)
+            if not hasattr(spec.target, "encode") or term.params.get("scale") == 0:
+                yield f"a script cannot act through `env.actions.{name}`. Use a position or TCP action with a scale."
+                return
+            driven += spec.target.joints(robot, term.params)
+        grips = any(step.gripper for step in (program.segments if program else self.demonstration or ()))
+        grips |= any(step.pick or step.move_joint for step in self.demonstration or ())
+        parts = [(program and program.part_name) or robot.default_part, *["hand"] * grips]
+        if missing := [
+            joint for part in parts for joint in robot.driven_joints(part, None, part) if joint not in driven
+        ]:
+            advice = ", or remove `env.actions` to get one for all joints" * bool(program)
+            yield f"this moves {', '.join(missing)}, which no action drives. Add an action for them{advice}."
 
     def _width(self, entry: list[ObservationTerm], terms: TermLookup) -> int | None:
         if not all(terms.is_builtin(term.func) for term in entry if term.func):
@@ -180,7 +198,7 @@ class Deployment(Scene):
 
     @property
     def targets_read(self) -> list[str]:
-        blocks = [self.env, self.rl_task, self.task_program]
+        blocks = [self.env, self.rl_task, self.task_program, self.demonstration]
         return list(dict.fromkeys(str(value) for value in nested(blocks) if isinstance(value, TargetKey)))
 
     @property

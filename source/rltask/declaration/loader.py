@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger
+from rltask.declaration.default_terms import add_default_terms
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
@@ -48,7 +49,10 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
         advice = advice or suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])
         problems.append(locate(root, [key], f"unknown key. {advice}"))
         del root[key]
-    return validate(Deployment, root, problems, survey(root, terms))
+    deployment = validate(Deployment, root, problems, survey(root, terms))
+    if add_default_terms(root, deployment, terms):
+        return validate(Deployment, root, [], survey(root, terms))
+    return deployment
 
 
 def stored_scene(resolved: dict[str, Any]) -> Scene:

@@ -14,7 +14,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from rltask.assets.description import Description
-from rltask.declaration.fields import Model, Name, Patterns
+from rltask.declaration.fields import Model, Name, Patterns, Vector3
 from rltask.declaration.patterns import match_names
 from rltask.declaration.scope import Scope, declared
 from rltask.errors import suggest
@@ -75,9 +75,13 @@ class EntityRef(Model):
 
 
 class FrameRef(EntityRef):
-    """An object, an articulation's base, one link, or ``tcp``."""
+    """An object, an articulation's base, one link, or ``tcp``, optionally moved and turned in its own axes."""
 
     is_single_frame = True
+
+    offset: Vector3 | None = None
+    rotation: Vector3 | None = None
+    """Degrees about the fixed X, Y and Z axes, as ``init_rot``."""
 
     @model_validator(mode="after")
     def _check_no_joints(self) -> Self:
@@ -132,6 +136,12 @@ class SensedRef(BodiesRef):
     """Bodies whose contacts are measured."""
 
     kinds = ("articulation", "dynamic")
+
+
+class LooseRef(SensedRef):
+    """A rigid object that forces move, and whose contacts are measured."""
+
+    kinds = ("dynamic",)
 
 
 class TargetKey(str):

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.colliders import MeshRequest, prepare_colliders
-from rltask.assets.meshes import MESH_SUFFIXES
+from rltask.assets.meshes import MESH_SUFFIXES, read_mesh
+from rltask.assets.solids import Solid
 from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed
 from rltask.declaration.fields import (
     Color,
@@ -46,6 +48,20 @@ class Shape(Model):
         if wrong:
             fail_at(((key,), f"a {self.shape_type} is given by {' and '.join(needed)}.") for key in wrong)
         return self
+
+    @property
+    def symmetry(self) -> str | int | None:
+        """As the orientation terms name it."""
+        if self.size is None:
+            return None if self.fpath else "cylinder"
+        return "cube" if len(set(self.size)) == 1 else 4 if self.size[0] == self.size[1] else "box"
+
+    def solid(self, physics_version: int) -> Solid:
+        """A mesh counts as its bounding box."""
+        if self.fpath is not None:
+            return Solid.around(read_mesh(self.fpath, physics_version).bounds * (self.scale or 1.0))
+        half, radius = np.array(self.size or [0.0, 0.0, self.height or 0.0]) / 2, self.radius or 0.0
+        return Solid(np.zeros(3), half, *((radius, 0.0) if self.height else (0.0, radius)))
 
 
 class RigidObject(Placed):

@@ -118,13 +118,33 @@ ChildConditions = Annotated[
 ]
 
 
+class Combination(Model):
+    """Holds where ``all`` of some conditions do, or ``any`` of them."""
+
+    all: Annotated[list[ConditionName], Field(min_length=1)] | None = None
+    any: Annotated[list[ConditionName], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if (self.all is None) == (self.any is None):
+            raise ValueError("give either `all: [NAME, ...]` or `any: [NAME, ...]`.")
+        return self
+
+
+if TYPE_CHECKING:
+    Gate = str | Combination | list[str | Combination]
+else:
+    _Clause = either(ConditionName, Combination, dict | Combination)
+    Gate = either(_Clause, Annotated[list[_Clause], Field(min_length=1)], list)
+
+
 class RewardTerm(Term):
     kind = "reward"
 
     weight: Number = 1.0
     mode: Literal["add"] = "add"
-    when: ConditionName | None = None
-    unless: ConditionName | None = None
+    when: Gate | None = None
+    unless: Gate | None = None
     once: Flag = False
 
     @model_validator(mode="after")

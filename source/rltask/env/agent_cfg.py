@@ -36,6 +36,7 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
     settings = dict(settings)
     if settings.pop("later_gamma"):
         logger.warning("Isaac Lab's scripts keep one gamma throughout. Use `rltask train` for the agent's later_gamma.")
+    settings.pop("cloning")
 
     def network(values: dict[str, Any]) -> Any:
         kind = rl_cfg.RslRlRNNModelCfg if values["class_name"] == "RNNModel" else rl_cfg.RslRlMLPModelCfg

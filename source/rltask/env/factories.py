@@ -1,7 +1,11 @@
 """The factories that Isaac Lab's scripts look up as ``env_cfg(ID)`` and ``agent_cfg(ID)``."""
 
+import logging
 import re
+import shlex
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -9,6 +13,8 @@ import gymnasium as gym
 from rltask.declaration.agent import Agent
 from rltask.env import gym_ids, registry
 from rltask.env.task import DeclaredTask
+
+logger = logging.getLogger(__name__)
 
 REFERENCE = "PushCubeConfiguredRL-v1"
 
@@ -60,11 +66,22 @@ def _env_cfg(task_id: str) -> Any:
     return cfg
 
 
+def _is_playing() -> bool:
+    """Isaac Lab's scripts ask for the same agent to train and to play."""
+    return any(Path(frame.f_code.co_filename).stem.startswith("play") for frame, _ in traceback.walk_stack(None))
+
+
 def _agent_cfg(task_id: str) -> Any:
     from rltask.env.agent_cfg import runner_cfg, runner_settings, training_seed
     from rltask.simulation.machine import resolve_device
 
     task = reference_task() if task_id == gym_ids.BASELINE else registry.find(task_id)
     agent = _chosen_agents.get(task_id) or task.agent()
+    if agent.cloning and agent.cloning.updates and not _is_playing():
+        logger.warning(
+            "Isaac Lab's train script cannot copy a demonstration, and PPO alone seldom finds success without it. "
+            "Run `rltask train %s`. To go on from its result here, give its checkpoint.",
+            shlex.quote(str(getattr(task, "file", None) or task_id)),
+        )
     agent = agent.model_copy(update={"seed": training_seed(task.run_defaults.seed, agent)})
     return runner_cfg(runner_settings(agent, task_id, task.observation_groups or [], resolve_device(agent.device)))

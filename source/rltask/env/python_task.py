@@ -27,6 +27,7 @@ class PythonTask:
     """A task that is in Gym's registry with Isaac Lab's entry points."""
 
     id: str
+    has_demonstration = False
     fingerprint, observation_groups, has_program, user_terms, run_defaults = None, None, False, (), RunDefaults()
 
     @property

@@ -74,7 +74,7 @@ def _body_path(deployment: Deployment, uid: str, body: str) -> str:
 
 def _sensed_bodies(deployment: Deployment) -> list[tuple[str, str]]:
     sensed = []
-    for entity in nested([deployment.env, deployment.rl_task, deployment.task_program]):
+    for entity in nested([deployment.env, deployment.rl_task, deployment.task_program, deployment.demonstration]):
         if isinstance(entity, SensedRef) and entity.link_names:
             sensed += [(entity.uid, deployment.jointed[entity.uid].frames[link].body) for link in entity.link_names]
         elif isinstance(entity, SensedRef):

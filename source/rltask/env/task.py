@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rltask.declaration.agent import Agent, load_agent
+from rltask.declaration.default_terms import unobserved
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Place, Table, locate, read_document
 from rltask.declaration.terms import Term, nested
@@ -60,6 +61,19 @@ class DeclaredTask:
     def has_program(self) -> bool:
         return self.deployment.task_program is not None
 
+    @property
+    def has_demonstration(self) -> bool:
+        return self.deployment.demonstration is not None
+
+    @property
+    def blind_spots(self) -> list[str]:
+        """A warning for each thing that the demonstration goes by and the policy cannot see."""
+        advice = "Add an observation of it, or remove `env.observations` to get all that are needed."
+        return [
+            f"The demonstration depends on {gap}, which the policy does not observe. {advice}"
+            for gap in unobserved(self.deployment, self.terms)
+        ]
+
     def declared(self, _purpose: str) -> "DeclaredTask":
         return self
 
@@ -106,7 +120,7 @@ class DeclaredTask:
 
     def agent(self, overrides: Sequence[str] = ()) -> Agent:
         """From ``agents/ppo.yaml`` beside the task file if that names it, and otherwise the defaults."""
-        groups = self.observation_groups
+        groups, clones = self.observation_groups, self.has_demonstration
         if self.file is not None and (path := self.file.parent / "agents" / "ppo.yaml").is_file():
             document = read_document(path)
             named = document.get("deployment")
@@ -116,10 +130,10 @@ class DeclaredTask:
                 load_agent(document)
                 raise DeclarationError([locate(document, ["deployment"], message)])
             if named == self.id or (path.parent / named).resolve() == self.file.resolve():
-                return load_agent(document, overrides, groups)
+                return load_agent(document, overrides, groups, clones)
             if not self.has_program:
                 logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
-        return load_agent(Table(Place("the default agent")), overrides, groups)
+        return load_agent(Table(Place("the default agent")), overrides, groups, clones)
 
 
 Task = DeclaredTask | PythonTask

@@ -1,6 +1,7 @@
 """The managers' configurations."""
 
 import dataclasses
+import math
 from typing import Any
 
 from isaaclab.managers import (
@@ -15,8 +16,8 @@ from isaaclab.utils.modifiers import ModifierCfg
 from isaaclab.utils.noise import GaussianNoiseCfg, UniformNoiseCfg
 
 from rltask.declaration.deployment import Deployment
-from rltask.declaration.references import TCP, EntityRef, TargetKey
-from rltask.declaration.terms import CONDITION_GROUPS, ConditionTerm, Noise, ObservationTerm, Term
+from rltask.declaration.references import TCP, EntityRef, FrameRef, TargetKey
+from rltask.declaration.terms import CONDITION_GROUPS, ConditionTerm, EventTerm, Noise, ObservationTerm, Term, nested
 from rltask.env.managers import adapters
 from rltask.env.managers.cfgs import ConditionCfg, HeldActionCfg, NamedTermsCfg, RLTaskCfg, StepEventCfg
 from rltask.mdp import observations
@@ -66,14 +67,14 @@ class TermAssembler:
         for name, term in self._env.rewards.items():
             call = self.call(term, "reward")
             if term.when or term.unless:
-                gate = {"term": ManagerTermBaseCfg(**call), "when": term.when, "unless": term.unless, "once": term.once}
+                gate = {"term": ManagerTermBaseCfg(**call), **term.model_dump(include={"when", "unless", "once"})}
                 call = {"func": adapters.gated_reward, "params": gate}
             rewards[name] = RewardTermCfg(weight=term.weight, **call)
         return rewards
 
     def events(self) -> dict[str, StepEventCfg]:
         events = {}
-        for name, term in self._env.events.items():
+        for name, term in self._in_running_order():
             seconds = term.interval_step * self._deployment.step_dt
             events[name] = StepEventCfg(
                 mode=term.mode,
@@ -143,18 +144,35 @@ class TermAssembler:
             return (tuple if isinstance(value, tuple) else list)(map(self.argument, value))
         return str(value) if isinstance(value, TargetKey) else value
 
+    def _in_running_order(self) -> list[tuple[str, EventTerm]]:
+        """Joints are drawn before the objects above them in the file, so that those can keep clear of the links."""
+        ordered, first_free = [], 0
+        for name, term in self._env.events.items():
+            is_builtin = self._terms.is_builtin(term.func)
+            if is_builtin and term.func == "randomize_robot_qpos" and self._deployment.physics_version > 1:
+                ordered.insert(first_free, (name, term))
+                first_free += 1
+                continue
+            ordered.append((name, term))
+            reads_links = any(
+                isinstance(each, FrameRef) and each.uid not in self._deployment.objects for each in nested(term)
+            )
+            first_free = len(ordered) if reads_links or not is_builtin else first_free
+        return ordered
+
     def _entity(self, entity: EntityRef) -> EntityCfg:
         robot = self._deployment.robot
         uid, links = (
             (robot.uid, [f"tcp/{robot.default_part}"]) if entity.uid == TCP else (entity.uid, entity.link_names)
         )
+        settings: dict[str, Any] = {"name": uid, "joint_names": entity.joint_names, "preserve_order": True}
+        if isinstance(entity, FrameRef) and (entity.offset or entity.rotation):
+            settings["offset"] = [*(entity.offset or [0.0] * 3), *map(math.radians, entity.rotation or [0.0] * 3)]
         if not links:
-            return EntityCfg(name=uid, joint_names=entity.joint_names, preserve_order=True)
+            return EntityCfg(**settings)
         frames = self._deployment.jointed[uid].frames
         bodies = list(dict.fromkeys(frames[link].body for link in links))
-        return EntityCfg(
-            name=uid, joint_names=entity.joint_names, body_names=bodies, frame=links[0], preserve_order=True
-        )
+        return EntityCfg(**settings, body_names=bodies, frame=links[0])
 
     def _entry(self, name: str, terms: list[ObservationTerm]) -> ObservationTermCfg:
         chain = [ManagerTermBaseCfg(func=DEFAULT_ENTRIES[name])] if name in self._env.default_observations else []

@@ -88,6 +88,17 @@ def clipped(action: torch.Tensor, clip: Clip) -> torch.Tensor:
     return action.clamp(*bounds) if (bounds := _bounds(clip)) else action
 
 
+def bounded(values: torch.Tensor, clip: Clip, limit: float | None, keeps_direction: bool) -> torch.Tensor:
+    """As :class:`WantedPose` describes."""
+    if limit is None or not values.shape[1]:
+        return values
+    low, high = _bounds(clip) or (-limit, limit)
+    low, high = max(low, -limit), min(high, limit)
+    if keeps_direction and low < 0 < high:
+        return values / torch.maximum(values / low, values / high).amax(1, keepdim=True).clamp_min(1)
+    return values.clamp(low, high)
+
+
 class _ScaledAction(JointAction):
     """Target = offset + scale x action, for each joint."""
 
@@ -138,7 +149,8 @@ class _ScaledAction(JointAction):
 
 class _PositionAction(_ScaledAction):
     def encode(self, wanted: WantedPose) -> torch.Tensor:
-        return (wanted.joint_targets[:, self._joints.joint_ids] - self._origin()) / self._scales
+        values = (wanted.joint_targets[:, self._joints.joint_ids] - self._origin()) / self._scales
+        return bounded(values, self.cfg.params.get("clip", 1.0), wanted.limit, self.is_relative)
 
 
 class JointPositionAction(_PositionAction):
@@ -239,7 +251,7 @@ class ParallelGripperAction(_PositionAction):
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        self.dim = 1
+        self.dim, self.is_binary = 1, cfg.params["binary"]
 
     def __call__(  # pyright: ignore[reportIncompatibleMethodOverride]
         self,
@@ -254,7 +266,9 @@ class ParallelGripperAction(_PositionAction):
         self._drive(env, self._target((action >= 0) * 2.0 - 1 if binary else action.clamp(-1, 1)))
 
     def encode(self, wanted: WantedPose) -> torch.Tensor:
-        return super().encode(wanted)[:, :1]
+        value = super().encode(wanted)[:, :1]
+        # Any opening at all is meant to clear an object, which only the open position does here.
+        return (value > -0.98) * 2.0 - 1 if self.is_binary else value
 
     def inputs(self, name: str) -> list[ActionInput]:
         return [ActionInput(name, rest=1.0)]

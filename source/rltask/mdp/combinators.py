@@ -124,6 +124,7 @@ class held_for(_Counting):
         return ConditionResult(self._count >= steps, result.valid, result.metrics | {"held_steps": self._count})
 
 
+@known_for(remembers="")
 class ever(_Counting):
     """`condition` has held on some step of this episode. Its metrics pass through."""
 
@@ -133,7 +134,7 @@ class ever(_Counting):
         return ConditionResult(self._count > 0, result.valid, result.metrics)
 
 
-@known_for(has_stages=True)
+@known_for(has_stages=True, remembers=".stage")
 class sequence(_Counting):
     """`conditions` have held in order, and the last holds now. Metrics: `stage` (how many are passed), `advanced`.
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Range
-from rltask.errors import suggest
-from rltask.mdp import geometry, goals
+from rltask.mdp import geometry, goals, seen
+from rltask.mdp.checks import can_grasp, two_entities
 from rltask.mdp.functor import known_for
-from rltask.mdp.geometry import two_entities
 from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
 from rltask.mdp.result import ConditionResult, is_finite
+from rltask.mdp.symmetry import Symmetry, turn_between
 
 XYZ = [0, 1, 2]
 
 
-@known_for(drawn_as=goals.around("target_pose_key"))
+@known_for(drawn_as=goals.around("target_pose_key"), observed_as=seen.to_target)
 def object_near_target(
     env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
 ) -> ConditionResult:
@@ -23,7 +21,7 @@ def object_near_target(
     return geometry.within(env, geometry.offset_to_target(env, entity_cfg, target_pose_key), tolerance, axes, inclusive)
 
 
-@known_for(drawn_as=goals.around("other_cfg"))
+@known_for(drawn_as=goals.around("other_cfg"), observed_as=seen.to_other)
 def object_near_object(
     env: Env, entity_cfg: Frame, other_cfg: Frame, tolerance: Positive, axes: Axes = XYZ, inclusive: bool = False
 ) -> ConditionResult:
@@ -32,7 +30,7 @@ def object_near_object(
     return geometry.within(env, offset, tolerance, axes, inclusive)
 
 
-@known_for(drawn_as=goals.around("target_pose_key"))
+@known_for(drawn_as=goals.around("target_pose_key"), observed_as=seen.to_target)
 def tcp_near_target(
     env: Env, target_pose_key: Target, tolerance: Positive, axes: Axes = XYZ, part_name: Part | None = None
 ) -> ConditionResult:
@@ -62,20 +60,23 @@ def object_above_height(env: Env, entity_cfg: Frame, height: Number) -> Conditio
     return ConditionResult(position[:, 2] > height, is_finite(position), {"height": position[:, 2]})
 
 
-@known_for(drawn_as=goals.region)
-def object_in_region(env: Env, entity_cfg: Frame, region: Box) -> ConditionResult:
-    """The origin is in the box `[[low xyz], [high xyz]]`, faces included. Metric: `distance` to the box."""
-    position = env.state.position(entity_cfg)
-    nearest = position.clamp(env.state.constant(region[0]), env.state.constant(region[1]))
-    return geometry.within(env, position - nearest, 0.0, XYZ, inclusive=True)
+@known_for(drawn_as=goals.region, observed_as=seen.in_region)
+def object_in_region(env: Env, entity_cfg: Frame, region: Box, frame_cfg: Frame | None = None) -> ConditionResult:
+    """The origin is in the box `[[low xyz], [high xyz]]`, faces included. Metric: `distance` to the box.
+
+    The box is in the environment's frame, or in that of `frame_cfg`, with which it moves and turns.
+    """
+    return geometry.within(env, geometry.offset_to_region(env, entity_cfg, region, frame_cfg), 0.0, XYZ, inclusive=True)
 
 
-def object_out_of_bounds(env: Env, entity_cfg: Frame, bounds: Box) -> ConditionResult:
-    """The origin is outside the box `[[low xyz], [high xyz]]`. Metric: `distance` to the box."""
-    inside = object_in_region(env, entity_cfg, bounds)
+@known_for(observed_as=seen.in_region)
+def object_out_of_bounds(env: Env, entity_cfg: Frame, bounds: Box, frame_cfg: Frame | None = None) -> ConditionResult:
+    """The origin is outside the box `[[low xyz], [high xyz]]`, given as above. Metric: `distance` to the box."""
+    inside = object_in_region(env, entity_cfg, bounds, frame_cfg)
     return ConditionResult(~inside.satisfied, inside.valid, inside.metrics)
 
 
+@known_for(observed_as=seen.velocity)
 def object_at_rest(
     env: Env, entity_cfg: Frame, max_linear_speed: Positive = 0.02, max_angular_speed: Positive = 0.2
 ) -> ConditionResult:
@@ -86,6 +87,7 @@ def object_at_rest(
     return ConditionResult(satisfied, is_finite(speeds), {"linear_speed": linear, "angular_speed": angular})
 
 
+@known_for(observed_as=seen.pose)
 def object_upright(
     env: Env, entity_cfg: Frame, tolerance: Positive = 0.1, axis: Direction = [0.0, 0.0, 1.0]
 ) -> ConditionResult:
@@ -95,15 +97,31 @@ def object_upright(
     return ConditionResult(tilt < tolerance, is_finite(direction), {"tilt": tilt})
 
 
+@known_for(observed_as=seen.turn)
 def orientation_near_target(
-    env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive
+    env: Env, entity_cfg: Frame, target_pose_key: Target, tolerance: Positive, symmetry: Symmetry | None = None
 ) -> ConditionResult:
-    """The rotation to a target's orientation is below `tolerance` radians. Metric: `angle`."""
-    angle = geometry.angle_to_target(env, entity_cfg, target_pose_key)
+    """The rotation to a target's orientation is below `tolerance` radians. Metric: `angle`.
+
+    With `symmetry`, all orientations in which such a shape looks the same count as one: `cube`, `box` (half turns),
+    `cylinder` (any turn about z, and upside down), `cone` (any turn about z), or a number of equal turns about z.
+    """
+    angle = geometry.angle_to_target(env, entity_cfg, target_pose_key, symmetry)
     valid = is_finite(env.state.pose(entity_cfg) - env.targets[target_pose_key])
     return ConditionResult(angle < tolerance, valid, {"angle": angle})
 
 
+@known_for(observed_as=seen.turn)
+def orientation_near_object(
+    env: Env, entity_cfg: Frame, other_cfg: Frame, tolerance: Positive, symmetry: Symmetry | None = None
+) -> ConditionResult:
+    """The rotation to another entity's orientation is below `tolerance` radians, up to `symmetry`. Metric: `angle`."""
+    turn = turn_between(env, env.state.pose(entity_cfg)[:, 3:], env.state.pose(other_cfg)[:, 3:], symmetry)
+    angle = geometry.length(env, turn)
+    return ConditionResult(angle < tolerance, is_finite(turn), {"angle": angle})
+
+
+@known_for(observed_as=seen.joints)
 def joint_in_range(env: Env, entity_cfg: Joints, range: Range) -> ConditionResult:
     """Every selected joint is within `[low, high]`, ends included. Metric: `position`, one value per joint."""
     position = env.state.joint_pos(entity_cfg)
@@ -118,7 +136,7 @@ def in_contact(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Posit
     return ConditionResult(force > min_force, is_finite(force), {"force": force})
 
 
-@known_for(check=two_entities)
+@known_for(check=two_entities, observed_as=seen.to_other)
 def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force: Positive = 0.05) -> ConditionResult:
     """The other entity pushes this one up by over `min_force` newtons, and more than sideways. Metric: `support`."""
     force = env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
@@ -127,24 +145,7 @@ def object_on_top_of(env: Env, entity_cfg: Sensed, other_cfg: Bodies, min_force:
     return ConditionResult(satisfied, is_finite(force), {"support": support})
 
 
-def _can_grasp(params: dict[str, Any], scope: Any) -> None:
-    if params["entity_cfg"].uid == scope.robot:
-        raise ValueError("the robot cannot grasp itself. Name an object.")
-    if (robot := scope.robot_model) and len(_fingers(robot, params)) < 2:
-        raise ValueError(
-            f"a grasp needs two fingers, but there is only {_fingers(robot, params)[0]}. Give `finger_links`."
-        )
-
-
-def _fingers(robot: Any, params: dict[str, Any]) -> list[str]:
-    if params["finger_links"]:
-        return list(dict.fromkeys(robot.description.links[link].body for link in params["finger_links"]))
-    if (part := params["part_name"]) not in robot.parts:
-        raise ValueError(f"there is no part '{part}'. {suggest(part, robot.parts)} Or give `finger_links`.")
-    return robot.finger_bodies(part)
-
-
-@known_for(check=_can_grasp)
+@known_for(check=can_grasp, observed_as=seen.grasp)
 def object_grasped(
     env: Env,
     entity_cfg: Sensed,

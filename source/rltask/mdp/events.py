@@ -12,7 +12,7 @@ from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Movable, lab_math, torch
 
 STILL = [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
-DRAWS = 32
+TARGET_DRAWS, OBJECT_DRAWS = 32, 64
 """How many poses are drawn at once where some may be too near to something."""
 
 
@@ -49,11 +49,21 @@ def randomize_rigid_object_pose(
     rotation_range: Box | None = None,
     relative_position: bool = True,
     relative_rotation: bool = False,
+    min_distance: Positive | None = None,
 ) -> None:
-    """Places an entity and stops it. Ranges are `[[low xyz], [high xyz]]`; relative means from the declared pose."""
-    declared = env.state.declared_pose(entity_cfg.name)[env_ids]
-    pose = _sample_pose(env, declared, position_range, rotation_range, relative_position, relative_rotation)
-    env.state.place(entity_cfg.name, env_ids, pose)
+    """Places an entity and stops it. Ranges are `[[low xyz], [high xyz]]`; relative means from the declared pose.
+
+    It takes the first of 64 draws at which it overlaps nothing, and its origin is `min_distance` in x and y from those
+    of the robot and the other movable entities. If the ranges leave no such room, it takes the draw with fewest faults.
+    """
+    uid, ranges = entity_cfg.name, (position_range, rotation_range, relative_position, relative_rotation)
+    declared, clearance = env.state.declared_pose(uid)[env_ids], env.state.clearance
+    if clearance.is_needed(uid, (*ranges, min_distance)):
+        draws = _sample_pose(env, declared.repeat_interleave(OBJECT_DRAWS, dim=0), *ranges).view(-1, OBJECT_DRAWS, 7)
+        pose = clearance.choose(uid, env_ids, draws, (*ranges, min_distance))
+    else:
+        pose = _sample_pose(env, declared, *ranges)
+    env.state.place(uid, env_ids, pose)
 
 
 def _reference_is_used(params: dict[str, Any], _scope: Any) -> None:
@@ -92,10 +102,10 @@ class randomize_target_pose(Functor):
         if reference_entity_cfg is not None:
             reference = env.state.pose(reference_entity_cfg)[env_ids]
             base = reference if relative_rotation else torch.cat([reference[:, :3], base[:, 3:]], dim=1)
-        draws = base if away_from_cfg is None else base.repeat_interleave(DRAWS, dim=0)
+        draws = base if away_from_cfg is None else base.repeat_interleave(TARGET_DRAWS, dim=0)
         pose = _sample_pose(env, draws, position_range, rotation_range, relative_position, relative_rotation)
         if away_from_cfg is not None and min_distance is not None:
-            pose = pose.view(-1, DRAWS, 7)
+            pose = pose.view(-1, TARGET_DRAWS, 7)
             distances = (pose[:, :, :2] - env.state.position(away_from_cfg)[env_ids, None, :2]).norm(dim=2)
             pose = pose.take_along_dim(distances.clamp_max(min_distance).argmax(1).view(-1, 1, 1), dim=1)[:, 0]
         env.targets[store_key].index_copy_(0, env_ids, pose)

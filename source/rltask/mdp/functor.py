@@ -49,6 +49,8 @@ class WantedPose(NamedTuple):
 
     tcp: torch.Tensor
     joint_targets: torch.Tensor
+    limit: float | None = None
+    """If given, the values stay within this and the action's own clip. A relative action keeps its direction."""
 
 
 class Action(Functor):
@@ -60,6 +62,8 @@ class Action(Functor):
     dim: int
     drive: ClassVar[str] = "position"
     """The kind of target that it sets: position, velocity or effort."""
+    is_binary = False
+    """Whether only the sign of its values counts."""
 
     @classmethod
     def joints(cls, robot: Robot, params: dict[str, Any]) -> list[str]:
@@ -69,6 +73,11 @@ class Action(Functor):
     @classmethod
     def default_part(cls, robot: Robot) -> str:
         return "arm"
+
+    @classmethod
+    def turning(cls, robot: Robot, params: dict[str, Any]) -> tuple[bool, bool]:
+        """For an arm's action: whether it can tilt the TCP, and whether it can turn it about the vertical."""
+        return True, robot.holds_orientation(robot.default_part)
 
     @classmethod
     def export_keys(cls, robot: Robot, params: dict[str, Any]) -> dict[str, Any]:

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
+from rltask.errors import UserError
 from rltask.mdp.params import Env, Frame, torch
 from rltask.mdp.result import ConditionResult, is_finite
-
-
-def two_entities(params: dict[str, Any], _scope: Any) -> None:
-    if params["entity_cfg"].uid == params["other_cfg"].uid:
-        raise ValueError("contact is measured between two different entities.")
+from rltask.mdp.symmetry import Symmetry, turn_between
 
 
 def length(env: Env, offset: torch.Tensor, axes: Sequence[int] = (0, 1, 2)) -> torch.Tensor:
@@ -31,12 +27,37 @@ def offset_to_target(env: Env, entity: Frame, key: str) -> torch.Tensor:
     return env.targets[key][:, :3] - env.state.position(entity)
 
 
-def angle_to_target(env: Env, entity: Frame, key: str) -> torch.Tensor:
+def angle_to_target(env: Env, entity: Frame, key: str, symmetry: Symmetry | None = None) -> torch.Tensor:
     """The angle of the rotation between an entity and a target, from 0 to pi."""
     own, wanted = env.state.pose(entity)[:, 3:], env.targets[key][:, 3:]
+    if symmetry is not None:
+        return length(env, turn_between(env, own, wanted, symmetry))
     # From the chords between the quaternions, which keeps its precision near zero as acos does not.
     near, far = torch.linalg.vector_norm(own - wanted, dim=1), torch.linalg.vector_norm(own + wanted, dim=1)
     return 4 * torch.atan2(torch.minimum(near, far), torch.maximum(near, far))
+
+
+def offset_to_region(env: Env, entity: Frame, region: Sequence[Sequence[float]], frame: Frame | None) -> torch.Tensor:
+    """From an entity to the nearest point of a box, in the axes in which the box is given."""
+    position = env.state.position(entity)
+    if frame is not None:
+        position = along(env, position - env.state.position(frame), frame)
+    return position.clamp(env.state.constant(region[0]), env.state.constant(region[1])) - position
+
+
+def along(env: Env, vector: torch.Tensor, axes: Frame | None) -> torch.Tensor:
+    """A vector in an entity's axes, or else in the environment's."""
+    return vector if axes is None else (vector.unsqueeze(2) * env.state.transform(axes)[:, :3, :3]).sum(1)
+
+
+def measured_number(env: Env, name: str) -> torch.Tensor:
+    if (value := env.measurement(name)).dim() != 1:
+        raise UserError(f"A term reads one number per environment, but '{name}' has shape {tuple(value.shape)}.")
+    return value.float()
+
+
+def reference_pose(env: Env, entity: Frame | None, key: str | None) -> torch.Tensor:
+    return env.targets[key or ""] if entity is None else env.state.pose(entity)
 
 
 def offset_to_pushing_point(

@@ -18,7 +18,7 @@ FACING = {0: (0.0, HALF, 0.0, HALF), 1: (HALF, 0.0, 0.0, HALF), 2: UPRIGHT}
 
 @dataclass(frozen=True)
 class Goal:
-    """One shape, the same in every environment. Only its position differs."""
+    """One shape, the same in every environment. Only its pose differs."""
 
     kind: Literal["tolerance", "region", "height", "target"]
     shape: Literal["sphere", "cylinder", "box"]
@@ -32,17 +32,26 @@ class Goal:
     target: str | None = None
     entity: Any = None
     centre: tuple[float, ...] = (0.0, 0.0, 0.0)
-    """Where it is, unless it is around a ``target`` or an ``entity``. A height takes x and y from its entity."""
+    """Where it is, unless it is around a ``target`` or an ``entity``.
+
+    A height takes x and y from its entity, and a region is in its entity's frame.
+    """
     name: str = field(default="", compare=False)
     """The condition, such as ``success.task.placed.near``, or ``targets.KEY`` if none gives that target a tolerance."""
 
-    def positions(self, env: Env) -> torch.Tensor:
-        """``(num_envs, 3)``: its centre now, from each environment's origin."""
+    def poses(self, env: Env) -> torch.Tensor:
+        """``(num_envs, 7)``: its centre now, from each environment's origin, and its quaternion."""
+        if self.kind == "region" and self.entity is not None:
+            centre = env.state.transform(self.entity) @ env.state.constant([*self.centre, 1.0])
+            return torch.cat([centre[:, :3], env.state.pose(self.entity)[:, 3:]], dim=1)
+        return torch.cat([self._positions(env), env.state.constant(self.rotation).expand(env.num_envs, 4)], dim=1)
+
+    def _positions(self, env: Env) -> torch.Tensor:
         if self.target is not None:
-            return env.targets[self.target][:, :3].clone()
+            return env.targets[self.target][:, :3]
         centre = env.state.constant(self.centre).expand(env.num_envs, 3)
         if self.entity is None:
-            return centre.clone()
+            return centre
         position = env.state.position(self.entity)
         return torch.cat([position[:, :2], (centre if self.kind == "height" else position)[:, 2:]], dim=1)
 
@@ -65,7 +74,9 @@ def around(key: str) -> Callable[[dict[str, Any]], Goal]:
 def region(params: dict[str, Any]) -> Goal:
     sides = list(zip(*params["region"], strict=True))
     size = tuple(max(high - low, THICKNESS) for low, high in sides)
-    return Goal("region", "box", size, centre=tuple((low + high) / 2 for low, high in sides))
+    return Goal(
+        "region", "box", size, entity=params.get("frame_cfg"), centre=tuple((low + high) / 2 for low, high in sides)
+    )
 
 
 def plate(params: dict[str, Any]) -> Goal:

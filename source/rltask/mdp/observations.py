@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rltask.declaration.fields import Number
-from rltask.errors import UserError, suggest
+from rltask.declaration.fields import Box, Direction, Number
+from rltask.declaration.steps import check_graspable
 from rltask.mdp import geometry
-from rltask.mdp.functor import known_for
-from rltask.mdp.geometry import two_entities
-from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, Sensed, Target, torch
+from rltask.mdp.checks import can_grasp, names_a_measurement, one_reference, two_entities
+from rltask.mdp.conditions import object_grasped
+from rltask.mdp.functor import Functor, known_for
+from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
+from rltask.mdp.symmetry import Symmetry, turn_between
 
 
 def _joint_count(params: dict[str, Any], deployment: Any) -> int:
@@ -45,7 +47,7 @@ def get_robot_eef_pose(env: Env, part_name: Part | None = None, position_only: b
     return env.state.position(tcp) if position_only else env.state.transform(tcp)
 
 
-@known_for(width=lambda params, _: 16 if params["to_matrix"] else 7)
+@known_for(width=lambda params, _: 16 if params["to_matrix"] else 7, tells_orientation=True)
 def get_rigid_object_pose(env: Env, entity_cfg: Frame, to_matrix: bool = True) -> torch.Tensor:
     """A pose as a 4x4 matrix, or as xyz and a quaternion."""
     return env.state.transform(entity_cfg) if to_matrix else env.state.pose(entity_cfg)
@@ -81,14 +83,10 @@ def target_position(env: Env, target_pose_key: Target = "goal_pose") -> torch.Te
     return env.targets[target_pose_key][:, :3]
 
 
-@known_for(width=7)
+@known_for(width=7, tells_orientation=True)
 def target_pose(env: Env, target_pose_key: Target = "goal_pose") -> torch.Tensor:
     """A target's xyz and quaternion."""
     return env.targets[target_pose_key]
-
-
-def _along(env: Env, vector: torch.Tensor, axes_cfg: Frame | None) -> torch.Tensor:
-    return vector if axes_cfg is None else (vector.unsqueeze(2) * env.state.transform(axes_cfg)[:, :3, :3]).sum(1)
 
 
 @known_for(width=3)
@@ -96,7 +94,7 @@ def vector_to_target(
     env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose", axes_cfg: Frame | None = None
 ) -> torch.Tensor:
     """The vector from an entity to a target, in the environment's axes or in those of `axes_cfg`."""
-    return _along(env, geometry.offset_to_target(env, source_entity_cfg, target_pose_key), axes_cfg)
+    return geometry.along(env, geometry.offset_to_target(env, source_entity_cfg, target_pose_key), axes_cfg)
 
 
 @known_for(width=3)
@@ -104,7 +102,7 @@ def vector_between_objects(
     env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame, axes_cfg: Frame | None = None
 ) -> torch.Tensor:
     """The vector from one entity to another, in the environment's axes or in those of `axes_cfg`."""
-    return _along(env, env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg), axes_cfg)
+    return geometry.along(env, env.state.position(target_entity_cfg) - env.state.position(source_entity_cfg), axes_cfg)
 
 
 @known_for(width=3)
@@ -121,7 +119,59 @@ def vector_behind_object(
     `axes_cfg`.
     """
     offset = geometry.offset_to_pushing_point(env, object_cfg, target_pose_key, behind_offset, height_offset, part_name)
-    return _along(env, offset, axes_cfg)
+    return geometry.along(env, offset, axes_cfg)
+
+
+@known_for(width=3)
+def vector_to_region(env: Env, entity_cfg: Frame, region: Box, frame_cfg: Frame | None = None) -> torch.Tensor:
+    """The vector to the nearest point of a box as in `object_in_region`, in the box's axes. It is zero inside."""
+    return geometry.offset_to_region(env, entity_cfg, region, frame_cfg)
+
+
+@known_for(check=one_reference, width=3, tells_orientation=True)
+def relative_orientation(
+    env: Env,
+    source_entity_cfg: Frame,
+    target_entity_cfg: Frame | None = None,
+    target_pose_key: Target | None = None,
+    symmetry: Symmetry | None = None,
+    axes_cfg: Frame | None = None,
+) -> torch.Tensor:
+    """The shortest rotation vector that turns an entity like another or like a target, up to `symmetry` as in
+    `orientation_near_target`. It is in the environment's axes or in those of `axes_cfg`.
+    """
+    wanted = geometry.reference_pose(env, target_entity_cfg, target_pose_key)[:, 3:]
+    return geometry.along(env, turn_between(env, env.state.pose(source_entity_cfg)[:, 3:], wanted, symmetry), axes_cfg)
+
+
+def _is_graspable(params: dict[str, Any], scope: Any) -> None:
+    check_graspable(params["entity_cfg"], scope)
+
+
+@known_for(check=_is_graspable, width=6, tells_orientation=True)
+class vector_to_grasp(Functor):
+    """The vector, then the rotation vector, from between the fingertips to the best grasp of an object or of an
+    articulation's link. It is the grasp that a demonstration takes, and turns only as the arm's action can.
+    """
+
+    def __init__(self, cfg: Any, env: Env) -> None:
+        from rltask.simulation.grasp import Grasp
+        from rltask.simulation.hand import Hand
+
+        super().__init__(cfg, env)
+        self._grasp = Grasp(env, Hand(env), cfg.params["entity_cfg"], cfg.params.get("approach"))
+
+    def __call__(self, env: Env, entity_cfg: Frame, approach: Direction | None = None) -> torch.Tensor:
+        aim = self._grasp.aim()
+        return torch.cat([aim.offset, aim.turn], dim=1)
+
+
+@known_for(check=can_grasp, width=1)
+def is_grasped(
+    env: Env, entity_cfg: Sensed, part_name: str = "hand", finger_links: RobotLinks | None = None
+) -> torch.Tensor:
+    """1 where `object_grasped` holds, and otherwise 0."""
+    return object_grasped(env, entity_cfg, part_name, finger_links=finger_links).satisfied.float()
 
 
 def last_action(env: Env) -> torch.Tensor:
@@ -135,15 +185,7 @@ def episode_progress(env: Env) -> torch.Tensor:
     return torch.div(env.episode_length_buf, env.max_episode_length)
 
 
-def _names_a_measurement(params: dict[str, Any], scope: Any) -> None:
-    name = params["name"]
-    if name not in scope.conditions and name.rpartition(".")[0] not in scope.conditions:
-        raise ValueError(f"'{name}' is neither a condition nor CONDITION.METRIC. {suggest(name, scope.conditions)}")
-
-
-@known_for(check=_names_a_measurement, width=1)
+@known_for(check=names_a_measurement, width=1)
 def outcome_value(env: Env, name: str) -> torch.Tensor:
     """A condition as 0 or 1, or one of its metrics, such as `success.task.stage`. It is 0 after a reset."""
-    if (value := env.measurement(name)).dim() != 1:
-        raise UserError(f"outcome_value reads one number per environment, but '{name}' has shape {tuple(value.shape)}.")
-    return value.float()
+    return geometry.measured_number(env, name)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from rltask.declaration.fields import Direction, NonNegative, Number, Positive
+from rltask.declaration.fields import Axes, Box, Direction, NonNegative, Number, Positive
 from rltask.mdp import geometry
+from rltask.mdp.checks import names_a_measurement, one_reference
 from rltask.mdp.functor import Functor, known_for
 from rltask.mdp.params import ActionName, ConditionName, Env, Frame, Joints, Part, Target, torch
+from rltask.mdp.symmetry import Symmetry, turn_between
 
 
 def _shaped(env: Env, offset: torch.Tensor, exponential: bool, sigma: float, use_xy_only: bool) -> torch.Tensor:
@@ -75,9 +77,48 @@ class incremental_distance_to_target(Functor):
         return geometry.length(env, target - previous, axes) - geometry.length(env, target - self._previous, axes)
 
 
-def orientation_alignment(env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose") -> torch.Tensor:
-    """The cosine of the rotation between an entity and a target: 1 when aligned, -1 when half a turn apart."""
-    return torch.cos(geometry.angle_to_target(env, source_entity_cfg, target_pose_key))
+@known_for(check=one_reference)
+def tanh_distance(
+    env: Env,
+    source_entity_cfg: Frame,
+    target_entity_cfg: Frame | None = None,
+    target_pose_key: Target | None = None,
+    sigma: Positive = 0.1,
+    axes: Axes = [0, 1, 2],
+) -> torch.Tensor:
+    """1 - tanh(d / sigma), d being the distance over `axes` to another entity or to a target."""
+    goal = geometry.reference_pose(env, target_entity_cfg, target_pose_key)[:, :3]
+    return 1 - torch.tanh(geometry.length(env, goal - env.state.position(source_entity_cfg), axes) / sigma)
+
+
+def distance_to_region(
+    env: Env,
+    entity_cfg: Frame,
+    region: Box,
+    frame_cfg: Frame | None = None,
+    exponential: bool = False,
+    sigma: Positive = 1.0,
+) -> torch.Tensor:
+    """Minus the distance d to a box as in `object_in_region`, or exp(-d^2 / (2 sigma^2))."""
+    return _shaped(env, geometry.offset_to_region(env, entity_cfg, region, frame_cfg), exponential, sigma, False)
+
+
+def orientation_alignment(
+    env: Env, source_entity_cfg: Frame, target_pose_key: Target = "goal_pose", symmetry: Symmetry | None = None
+) -> torch.Tensor:
+    """The cosine of the rotation between an entity and a target: 1 when aligned, -1 when half a turn apart.
+
+    `symmetry` is as in `orientation_near_target`.
+    """
+    return torch.cos(geometry.angle_to_target(env, source_entity_cfg, target_pose_key, symmetry))
+
+
+def alignment_between_objects(
+    env: Env, source_entity_cfg: Frame, target_entity_cfg: Frame, symmetry: Symmetry | None = None
+) -> torch.Tensor:
+    """The cosine of the rotation between two entities, up to `symmetry`. With `cone` it compares their z axes."""
+    own, other = (env.state.pose(entity)[:, 3:] for entity in (source_entity_cfg, target_entity_cfg))
+    return torch.cos(geometry.length(env, turn_between(env, own, other, symmetry)))
 
 
 def axis_alignment(
@@ -103,6 +144,29 @@ def object_height(env: Env, entity_cfg: Frame, low: Number, high: Number) -> tor
 def joint_distance(env: Env, entity_cfg: Joints, position: Number) -> torch.Tensor:
     """Minus the mean distance of the selected joints from `position`."""
     return -(env.state.joint_pos(entity_cfg) - position).abs().mean(1)
+
+
+class joint_progress(Functor):
+    """How much nearer to `position` the selected joints came in this step, on average, in radians or metres."""
+
+    def __init__(self, cfg: Any, env: Env) -> None:
+        super().__init__(cfg, env)
+        self._previous = env.state.joint_pos(cfg.params["entity_cfg"])
+
+    def reset(self, env_ids: torch.Tensor | None = None) -> None:
+        present = self._env.state.joint_pos(self.cfg.params["entity_cfg"])
+        self._previous = present if env_ids is None else self._previous.index_copy(0, env_ids, present[env_ids])
+
+    def __call__(self, env: Env, entity_cfg: Joints, position: Number) -> torch.Tensor:
+        previous, self._previous = self._previous, env.state.joint_pos(entity_cfg)
+        return ((previous - position).abs() - (self._previous - position).abs()).mean(1)
+
+
+@known_for(check=names_a_measurement)
+def metric_reward(env: Env, name: str, sigma: Positive | None = None) -> torch.Tensor:
+    """A condition as 0 or 1, or its metric m, such as `success.goal.distance`. With `sigma`, 1 - tanh(abs(m) / sigma)."""
+    value = geometry.measured_number(env, name)
+    return value if sigma is None else 1 - torch.tanh(value.abs() / sigma)
 
 
 def action_penalty(env: Env, action_name: ActionName | None = None, centre: Number = 0.0) -> torch.Tensor:

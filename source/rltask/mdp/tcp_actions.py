@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from rltask.declaration.fields import NonNegative, Positive
 from rltask.declaration.robot import Robot
-from rltask.mdp.actions import Clip, JointAction, clipped
-from rltask.mdp.functor import ActionInput
+from rltask.mdp.actions import Clip, JointAction, bounded, clipped
+from rltask.mdp.functor import ActionInput, WantedPose
 from rltask.mdp.params import Env, Part, lab_math, torch
 
 REACH = 0.5
@@ -26,6 +26,8 @@ _ROTATIONS: dict[str, Any] = {
 
 
 class _TcpAction(JointAction):
+    solves_ik = True
+
     @classmethod
     def check_robot(cls, robot: Robot, params: dict[str, Any], joints: list[str]) -> None:
         part = params["part_name"] or robot.default_part
@@ -34,6 +36,10 @@ class _TcpAction(JointAction):
                 f"the {len(joints)} joint(s) of '{part}' cannot hold an orientation while the TCP moves. Use "
                 "`rotation: free` for the position alone, or `fixed_approach` or `approach` to aim the tool too."
             )
+
+    @classmethod
+    def turning(cls, robot: Robot, params: dict[str, Any]) -> tuple[bool, bool]:
+        return params["rotation"] in ("full", "approach"), params["rotation"] in ("full", "yaw")
 
     @classmethod
     def export_keys(cls, robot: Robot, params: dict[str, Any]) -> dict[str, Any]:
@@ -68,6 +74,17 @@ class _TcpAction(JointAction):
         turn = lab_math.quat_from_angle_axis(torch.linalg.vector_norm(vector, dim=1), vector)
         return lab_math.quat_mul(rotation, turn) if is_tilt else lab_math.quat_mul(turn, rotation)
 
+    def _turn_to(self, rotation: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+        """The inverse of ``_turned``, as far as the action's values go."""
+        if self.dim == 3:
+            return wanted[:, :0]
+        turn = lab_math.quat_box_minus(wanted, rotation)
+        return (
+            lab_math.quat_apply_inverse(rotation, turn)[:, :2]
+            if self._rotation == "approach"
+            else turn[:, 6 - self.dim :]
+        )
+
 
 class EefPoseAction(_TcpAction):
     """Moves the TCP to a pose by one step of damped least squares IK.
@@ -91,6 +108,10 @@ class EefPoseAction(_TcpAction):
     ) -> None:
         action = clipped(action, clip)
         self._drive(env, self._solver.solve(action[:, :3], self._turned(self._start_rotation, action[:, 3:])))
+
+    def encode(self, wanted: WantedPose) -> torch.Tensor:
+        values = torch.cat([wanted.tcp[:, :3], self._turn_to(self._start_rotation, wanted.tcp[:, 3:])], dim=1)
+        return bounded(values, self.cfg.params["clip"], wanted.limit, keeps_direction=False)
 
     def inputs(self, name: str) -> list[ActionInput]:
         start = self._env.state.position(self._tcp)[0].tolist()
@@ -126,3 +147,11 @@ class RelativeEefPoseAction(_TcpAction):
             turn = turn + 2 * torch.atan2(away[:, 2:3], away[:, 3:])
         position = torch.add(pose[:, :3], action[:, :3], alpha=scale)
         self._drive(env, self._solver.solve(position, self._turned(base, turn)))
+
+    def encode(self, wanted: WantedPose) -> torch.Tensor:
+        params, pose = self.cfg.params, self._env.state.pose(self._tcp)
+        shift = (wanted.tcp[:, :3] - pose[:, :3]) / params["scale"]
+        turn = self._turn_to(pose[:, 3:], wanted.tcp[:, 3:]) / (params["rotation_scale"] or math.inf)
+        return torch.cat(
+            [bounded(part, params["clip"], wanted.limit, keeps_direction=True) for part in (shift, turn)], 1
+        )

@@ -18,7 +18,7 @@ from rltask.recording.writer import check_trajectory_path
 from rltask.rollout.evaluation import CPU_ENVS
 from rltask.rollout.loop import Quota, Rollout
 from rltask.rollout.policies import make_policy
-from rltask.rollout.program import ProgramRunner
+from rltask.rollout.route import Route
 from rltask.rollout.scores import DEFAULT_PATIENCE, DEFAULT_SEED, EpisodeResult, Only, check_episode_count, is_wanted
 from rltask.runs.overrides import refuse_outranked, refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
@@ -42,7 +42,7 @@ class Recording:
     success_rate: float | None = None
     """Of all episodes that ran, those that ``only`` left out too."""
     unmet: Counter[str] = field(default_factory=Counter)
-    """How often each validator rejected a program, and each segment ran into the time limit."""
+    """How often each validator rejected a program, and each segment or step ended an episode without success."""
 
     def summary(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
@@ -52,9 +52,9 @@ class Recording:
 class _Chooser(Quota):
     """Keeps a fixed number of wanted episodes from each environment, so that quick ones cannot crowd out slow ones."""
 
-    def __init__(self, recording: Recording, episodes: int, only: Only | None, program: ProgramRunner | None) -> None:
+    def __init__(self, recording: Recording, episodes: int, only: Only | None, route: Route | None) -> None:
         super().__init__(episodes, recording.num_envs)
-        self._recording, self.program = recording, program
+        self._recording, self._route = recording, route
         self._only: Only | None = only
         self.misses = self._accepted = 0
 
@@ -75,8 +75,8 @@ class _Chooser(Quota):
         recording.causes[result.cause] += 1
         if result.success is not None:
             recording.successes = (recording.successes or 0) + result.success
-        if self.program is not None and not result.success:
-            recording.unmet.update(self.program.unmet(env_id))
+        if self._route is not None and not result.success:
+            recording.unmet.update(self._route.unmet(env_id))
         return True
 
 
@@ -119,7 +119,7 @@ def record(
     isolate_envs(cfg.sim.physics, declared.physics_config.enhanced_determinism is not False)
     with open_env(task, cfg, envs, seed) as env:
         actor, reported = make_policy(selection, policy, env), 0
-        chooser = _Chooser(recording, episodes, only, actor.program)
+        chooser = _Chooser(recording, episodes, only, actor.route)
         recorder = Recorder(env, out, force=force, keep=chooser, policy=actor.name)
 
         def report() -> None:

@@ -1,4 +1,4 @@
-"""What acts in an environment: a checkpoint's actor, a file, a function, a task program, zeros or noise."""
+"""What acts in an environment: a checkpoint's actor, a file, a function, a script, zeros or noise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,8 +11,10 @@ from torch import Tensor
 from rltask.declaration.agent import Agent
 from rltask.env.agent_cfg import runner_settings
 from rltask.errors import UserError
+from rltask.rollout.demonstration import Demonstration
 from rltask.rollout.policy_files import load_policy_file, read_sidecar
 from rltask.rollout.program import ProgramRunner
+from rltask.rollout.route import Route
 from rltask.runs.run_folder import fitting_checkpoint, load_checkpoint
 from rltask.runs.selection import BUILTIN_POLICIES, PolicyChoice, Selection
 from rltask.simulation.protocol import EpisodicEnv
@@ -29,7 +31,11 @@ class Policy:
     act: Callable[[Observations], Tensor]
     reset: Callable[[Tensor], object] = lambda _: None
     train_transitions: int = 0
-    program: ProgramRunner | None = None
+    route: Route | None = None
+
+    @property
+    def program(self) -> ProgramRunner | None:
+        return self.route if isinstance(self.route, ProgramRunner) else None
 
 
 def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) -> Policy:
@@ -44,9 +50,12 @@ def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) ->
     if name == "random":
         generator = torch.Generator(env.device).manual_seed((env.cfg.seed or 0) + 1)
         return Policy(name, lambda _: torch.rand(shape, generator=generator, device=env.device) * 2 - 1)
-    if name == "task_program":
-        program = ProgramRunner(env.unwrapped, selection.task.declared("scripted"))
-        return Policy(name, lambda _: program.action(), program=program)
+    if name in ("task_program", "demonstration"):
+        task, base = selection.task.declared("scripted"), env.unwrapped
+        route = (
+            ProgramRunner(base, task) if task.has_program else Demonstration(base, task, selection.agent.clip_actions)
+        )
+        return Policy(name, lambda _: route.action(), route=route)
     assert selection.checkpoint is not None
     checkpoint, limit = load_checkpoint(selection.checkpoint), selection.agent.clip_actions or torch.inf
     actor, never = (

@@ -1,81 +1,27 @@
-"""Runs a task program in all environments at once. Each environment is at its own segment."""
+"""Runs a task program, which its own validators judge."""
 
-import numpy as np
-import torch
-from isaaclab.utils import math as lab_math
 from torch import Tensor
 
-from rltask.declaration.program import Heading, Move
 from rltask.env.endings import Endings
-from rltask.env.listener import Listener
-from rltask.env.managers.events import to_device
 from rltask.env.registry import task_of
-from rltask.env.scene_cfg import quaternion
 from rltask.env.task import DeclaredTask
-from rltask.env.term_cfgs import TermAssembler
 from rltask.errors import UserError
-from rltask.mdp.functor import WantedPose
 from rltask.rollout.buffer import to_host
+from rltask.rollout.route import Route
 from rltask.rollout.validators import VERDICTS, Validators
-from rltask.simulation.inverse_kinematics import TcpSolver
 from rltask.simulation.protocol import Env
 
-IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
-
-class ProgramRunner(Listener):
-    """Make it before the first reset, then step the environment with :meth:`action`, and reset the environments that
-    finish.
-    """
+class ProgramRunner(Route):
+    """Make it before the first reset, step the environment with :meth:`action`, and reset where it has finished."""
 
     def __init__(self, env: Env, task: DeclaredTask | None = None) -> None:
-        self._env = env = env.unwrapped
+        env = env.unwrapped
         task = task or task_of(env)
         if (program := task.deployment.task_program) is None:
             raise UserError(f"{task.id} has no `task_program`.")
-        self._segments, self._entity = program.segments, TermAssembler(task.deployment, task.terms).argument
-        robot = task.deployment.robot
-        arm = robot.driven_joints(program.part_name or robot.default_part, None, "arm")
-        fingers = robot.driven_joints("hand", None, "hand") if any(s.gripper for s in self._segments) else []
-        self._actions = {name: env.action_manager.get_term(name).action for name in task.deployment.env.actions}
-        driven = [joint for action in self._actions.values() for joint in action.joints(robot, action.cfg.params)]
-        if missing := [joint for joint in arm + fingers if joint not in driven]:
-            raise UserError(
-                f"The task program moves {', '.join(missing)}, which no action drives. "
-                "Add an action for them, or remove `env.actions` to get one for all joints."
-            )
-        self._arm, self._tcp = env.state.robot_joints(arm), env.state.tcp(program.part_name)
-        self._fingers = env.state.robot_joints(fingers) if fingers else None
-        strokes = dict(robot.strokes(fingers)) if fingers else {}
-        for action in self._actions.values():
-            strokes |= action.strokes(robot, action.cfg.params) if hasattr(action, "strokes") else {}
-        self._finger_targets = {
-            command: env.state.constant([strokes[name][end] for name in fingers])
-            for end, command in enumerate(("close", "open"))
-        }
-        holds_orientation = robot.holds_orientation(program.part_name or robot.default_part)
-        held = "orientation" if holds_orientation else "approach"
-        self._solver = TcpSolver(env.state, self._tcp, self._arm, program.damping, held)
         self.validators = Validators(env, task)
-
-        # By segment, with a last entry that a finished environment never leaves.
-        moves = [segment.move for segment in self._segments]
-        limits = [(move.tolerance, move.angle_tolerance) if move else (np.inf, np.inf) for move in moves]
-        self._tolerances = torch.tensor([*limits, (-1.0, -1.0)], device=env.device)
-        if not holds_orientation:
-            self._tolerances[:-1, 1] = np.inf
-        self._waits = torch.tensor([*(segment.wait for segment in self._segments), 1], device=env.device)
-        # By environment.
-        self._segment, self._elapsed, self._waited = torch.zeros(3, env.num_envs, dtype=torch.long, device=env.device)
-        self._duration = torch.ones(env.num_envs, device=env.device)
-        self._start, self._goal = env.state.pose(self._tcp).clone(), env.state.pose(self._tcp).clone()
-        self._held = env.state.joint_targets("position")
-        env.listeners.append(self)
-
-    @property
-    def finished(self) -> Tensor:
-        """The environments whose last segment has ended. They hold still until they are reset."""
-        return self._segment == len(self._segments)
+        super().__init__(env, task, program.segments, program.part_name, program.damping)
 
     @property
     def accepted(self) -> Tensor:
@@ -85,21 +31,8 @@ class ProgramRunner(Listener):
     def unmet(self, env_id: int) -> list[str]:
         """The validators that a finished environment fails, or else the segment that it is in."""
         if not self.finished[env_id]:
-            return [f"segments[{int(self._segment[env_id])}]"]
+            return [self._name(int(self._segment[env_id]))]
         return [name for name, satisfied in self.validators.satisfied.items() if not satisfied[env_id]]
-
-    def action(self) -> Tensor:
-        start, goal = self._start, self._goal
-        share = ((self._elapsed + 1) / self._duration).clamp(max=1).unsqueeze(1)
-        turn = lab_math.quat_box_minus(goal[:, 3:], start[:, 3:]) * share
-        with self._env.store.caching():
-            targets = self._held.clone()
-            tcp = torch.cat(
-                [torch.lerp(start[:, :3], goal[:, :3], share), lab_math.quat_box_plus(start[:, 3:], turn)], 1
-            )
-            targets[:, self._arm.joint_ids] = self._solver.solve(tcp[:, :3], tcp[:, 3:])
-            values = [action.encode(WantedPose(tcp, targets)) for action in self._actions.values()]
-            return torch.cat(values, dim=1).nan_to_num(0.0, 0.0, 0.0)
 
     def verdicts(self) -> Endings | None:
         """The episodes whose last segment has ended, if there are any."""
@@ -107,60 +40,3 @@ class ProgramRunner(Listener):
             return None
         envs, accepted, steps = map(to_host, (env_ids, self.accepted[env_ids], self._env.episode_step[env_ids]))
         return Endings.of_verdicts(envs, accepted, steps, VERDICTS)
-
-    def after_reset(self, envs: np.ndarray) -> None:
-        env_ids, state = to_device(envs, self._env.device), self._env.state
-        self._segment[env_ids] = 0
-        self._goal[env_ids] = state.pose(self._tcp)[env_ids]
-        self._held[env_ids] = state.joint_targets("position")[env_ids]
-        self._enter(env_ids)
-
-    def after_outcome(self, reward: Tensor, endings: Endings) -> None:
-        self._elapsed += 1
-        errors = torch.stack(_distances(self._env.state.pose(self._tcp), self._goal), dim=1)
-        has_arrived = (self._elapsed >= self._duration) & (errors <= self._tolerances[self._segment]).all(dim=1)
-        self._waited += has_arrived | (self._waited > 0)
-        done = self._waited > self._waits[self._segment]
-        if len(endings.envs):
-            done[to_device(endings.envs, self._env.device)] = False
-        self._segment += done
-        self._enter(done.nonzero()[:, 0])
-
-    def _enter(self, entering: Tensor) -> None:
-        """Begin the present segment of these environments. Its reference is measured now, once."""
-        for index in self._segment[entering].unique().tolist():
-            env_ids = entering[self._segment[entering] == index]
-            self._start[env_ids], self._elapsed[env_ids], self._duration[env_ids] = self._goal[env_ids], 0, 1.0
-            segment = self._segments[index] if index < len(self._segments) else None
-            # A move's wait begins on the step after it arrives, and any other segment's at once.
-            self._waited[env_ids] = int(segment is not None and segment.move is None)
-            if segment and segment.move:
-                self._goal[env_ids] = self._destination(segment.move)[env_ids]
-                metres, radians = _distances(self._start[env_ids], self._goal[env_ids])
-                seconds = torch.maximum(metres / segment.move.speed, radians / segment.move.turn_speed)
-                self._duration[env_ids] = (seconds / self._env.step_dt).ceil().clamp(min=1)
-            elif segment and segment.gripper and self._fingers:
-                held = self._held.clone()
-                held[:, self._fingers.joint_ids] = self._finger_targets[segment.gripper]
-                self._held[env_ids] = held[env_ids]
-
-    def _destination(self, move: Move) -> Tensor:
-        env, state = self._env, self._env.state
-        reference = origin = state.constant(IDENTITY).expand(env.num_envs, 7)
-        if move.entity or move.target:
-            reference = env.targets[move.target] if move.target else state.pose(self._entity(move.entity))
-        axes = (reference if move.axes == "reference" else origin)[:, 3:]
-        if isinstance(move.axes, Heading):
-            x, y, _ = (env.targets[move.axes.target][:, :3] - state.position(self._entity(move.axes.entity))).unbind(1)
-            axes = lab_math.quat_from_euler_xyz(0 * x, 0 * x, torch.atan2(y, x))
-        position = reference[:, :3] + lab_math.quat_apply(axes, state.constant(move.offset).expand(env.num_envs, 3))
-        rotation = self._goal[:, 3:]
-        if move.rotation is not None:
-            turn = lab_math.quat_mul(axes, state.constant(quaternion(move.rotation)).expand(env.num_envs, 4))
-            rotation = lab_math.quat_mul(turn, self._solver.start_rotation)
-        return torch.cat([position, rotation], dim=1)
-
-
-def _distances(one: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
-    """Between poses, in metres and in radians."""
-    return (one[:, :3] - other[:, :3]).norm(dim=1), lab_math.quat_error_magnitude(one[:, 3:], other[:, 3:])

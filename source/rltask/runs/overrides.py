@@ -34,9 +34,12 @@ def refuse_outranked(overrides: Iterable[str], options: Mapping[str, object]) ->
             raise UserError(f"'{key}=' and an option both set the same value. Leave out one of them.")
 
 
-def refuse_training_only(overrides: Iterable[str], acts_by_checkpoint: bool) -> None:
+def refuse_training_only(overrides: Iterable[str], policy: object, has_checkpoint: bool) -> None:
     for key in keys_of(overrides):
-        is_of_agent = key.startswith("agent.") and not (acts_by_checkpoint and _SHAPES_THE_ACTOR.fullmatch(key))
+        is_read = policy is None and has_checkpoint and _SHAPES_THE_ACTOR.fullmatch(key)
+        is_of_agent = key.startswith("agent.") and not (
+            is_read or (policy, key) == ("demonstration", "agent.clip_actions")
+        )
         if is_of_agent or key.startswith("env.curriculum"):
             raise UserError(f"'{key}=' would have no effect, since only training reads it. Leave it out.")
 

@@ -30,7 +30,7 @@ from rltask.files import to_yaml, write_atomically, write_tree
 
 FORMAT_VERSION = 1
 PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
-INITIAL_WEIGHTS = "initial.pt"
+INITIAL_WEIGHTS, DEMOS = "initial.pt", "demos.pt"
 ALLOW_CHANGED_TERMS = "RLTASK_ALLOW_CHANGED_TERMS"
 DEFAULT_ROOT = Path("runs")
 
@@ -97,7 +97,14 @@ class RunFolder:
             yield
 
     def write_settings(
-        self, task: Task, agent: Agent, num_envs: int, workers: int, device: str, initial: dict[str, Any] | None = None
+        self,
+        task: Task,
+        agent: Agent,
+        num_envs: int,
+        workers: int,
+        device: str,
+        initial: dict[str, Any] | None = None,
+        demos: dict[str, Any] | None = None,
     ) -> None:
         if not self._is_only_claimed():
             raise self._taken()
@@ -105,9 +112,10 @@ class RunFolder:
             resolved = (bundle := AssetBundle()).add_task(task.declared("saved").portable)
             write_tree(self.path, bundle.files)
             write_atomically(self.path / "deployment.yaml", to_yaml(resolved))
-        (self.path / INITIAL_WEIGHTS).unlink(missing_ok=True)
-        if initial is not None:
-            save_checkpoint(self.path / INITIAL_WEIGHTS, initial)
+        for name, content in ((INITIAL_WEIGHTS, initial), (DEMOS, demos)):
+            (self.path / name).unlink(missing_ok=True)
+            if content is not None:
+                save_checkpoint(self.path / name, content)
         self.write_agent(task, agent)
         info = RunInfo(
             task=task.id,
@@ -134,7 +142,14 @@ class RunFolder:
         """After a start that failed, so that the same folder can be used again."""
         if self.latest_checkpoint() is None:
             shutil.rmtree(self.path / ASSETS, ignore_errors=True)
-            for pattern in ("events.out.tfevents.*", "agent.yaml", "deployment.yaml", INITIAL_WEIGHTS, "run.json"):
+            for pattern in (
+                "events.out.tfevents.*",
+                "agent.yaml",
+                "deployment.yaml",
+                INITIAL_WEIGHTS,
+                DEMOS,
+                "run.json",
+            ):
                 for file in self.path.glob(pattern):
                     file.unlink()
 
@@ -218,6 +233,18 @@ def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
+    match content := _load_tensors(path):
+        case {"actor_state_dict": dict(), "iter": int(), "infos": dict() | None as infos}:
+            return {**content, "infos": infos or {}}
+    raise UserError(f"{path} is not a checkpoint of rsl_rl's PPO.")
+
+
+def load_demos(folder: Path) -> dict[str, Any] | None:
+    """The run's own copy of what ``--demos`` gave it."""
+    return _load_tensors(folder / DEMOS) if (folder / DEMOS).is_file() else None
+
+
+def _load_tensors(path: Path) -> Any:
     """Tensors and plain data only, on the CPU, so that a stranger's file cannot run code and a GPU's opens anywhere."""
     import torch
 
@@ -226,13 +253,9 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip() is not None:
                 raise zipfile.BadZipFile
-        content = torch.load(path, map_location="cpu", weights_only=True)
+        return torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, zipfile.BadZipFile, RuntimeError, EOFError, OSError, LookupError, ValueError):
         raise UserError(f"{path} is damaged, or holds more than tensors and plain data. It was not loaded.") from None
-    match content:
-        case {"actor_state_dict": dict(), "iter": int(), "infos": dict() | None as infos}:
-            return {**content, "infos": infos or {}}
-    raise UserError(f"{path} is not a checkpoint of rsl_rl's PPO.")
 
 
 @contextlib.contextmanager

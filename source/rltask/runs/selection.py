@@ -17,7 +17,7 @@ from rltask.runs.run_folder import RunFolder, RunInfo
 
 PolicyChoice = str | os.PathLike[str] | Callable[..., Any] | None
 """A built-in policy's name, an ONNX or TorchScript file, a function, or None for the run's checkpoint."""
-BUILTIN_POLICIES = ("zero", "random")
+BUILTIN_POLICIES = ("zero", "random", "demonstration")
 POLICY_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".ts")
 
 
@@ -29,7 +29,8 @@ class Selection:
     checkpoint: Path | None = None
     repeats: RunInfo | None = None
     """The run whose agent file was named, which a training repeats with the same environments and workers."""
-
+    agent_folder: Path | None = None
+    """That run's folder."""
     overrides: Sequence[str] = ()
 
     def evaluation_cfg(self, device: str | None) -> Any:
@@ -46,9 +47,11 @@ class Selection:
 
     def policy_name(self, choice: PolicyChoice) -> str:
         """What will act. It raises before the simulator starts if nothing can, or if an override would be ignored."""
-        refuse_training_only(self.overrides, choice is None and self.checkpoint is not None)
+        refuse_training_only(self.overrides, choice, self.checkpoint is not None)
         if callable(choice):
             return getattr(choice, "__name__", type(choice).__name__)
+        if choice == "demonstration" and not self.task.has_demonstration:
+            raise UserError(f"{self.task.id} has no `demonstration`. Add one, or choose another --policy.")
         if choice is not None and choice not in BUILTIN_POLICIES:
             if Path(choice).suffix.lower() not in POLICY_SUFFIXES:
                 raise UserError(
@@ -59,7 +62,8 @@ class Selection:
         if name := choice or (self.checkpoint.name if self.checkpoint else "task_program" * self.task.has_program):
             return os.fspath(name)
         found = f"{self.run.path} has no checkpoint yet" if self.run else f"{self.task.id} is not a run"
-        raise UserError(f"{found}. Name a trained run's folder, or use --policy zero or --policy random.")
+        others = "--policy demonstration" if self.task.has_demonstration else "--policy zero or --policy random"
+        raise UserError(f"{found}. Name a trained run's folder, or use {others}.")
 
 
 def select(source: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Selection:
@@ -87,11 +91,14 @@ def _select(source: str | os.PathLike[str], overrides: Sequence[str]) -> Selecti
         refuse_foreign_agent(document)
         selection = _pair(
             lambda: _task_named_by(document, of_task),
-            lambda task: load_agent(document, of_agent, task and task.observation_groups),
+            lambda task: load_agent(
+                document, of_agent, task and task.observation_groups, bool(task and task.has_demonstration)
+            ),
         )
         is_of_run = path.name == "agent.yaml" and RunFolder.is_run(path.parent)
         has_num_envs = any(override.startswith("num_envs=") for override in of_task)
-        return replace(selection, repeats=RunFolder(path.parent).info if is_of_run and not has_num_envs else None)
+        repeats = RunFolder(path.parent).info if is_of_run and not has_num_envs else None
+        return replace(selection, repeats=repeats, agent_folder=path.parent if is_of_run else None)
     return _pair(lambda: registry.read_task(path, of_task), lambda task: _own_agent(task, of_agent))
 
 

@@ -9,6 +9,8 @@ from rltask.errors import UserError
 
 CPU_ENVS = 512
 GPU_ENVS = 4096
+CLONING_ENVS = 128
+"""A copy of a demonstration needs few transitions, and more updates of them do more than larger ones."""
 ENVS_PER_THREAD = 32
 """With fewer environments, handing work to a thread costs more than it saves."""
 ENVS_PER_WORKER = 64

@@ -12,6 +12,7 @@ from rltask.declaration.attributes import Material
 from rltask.declaration.scene import Scene
 from rltask.errors import UserError, suggest
 from rltask.simulation import contacts
+from rltask.simulation.clearance import Clearance
 from rltask.simulation.entity import EntityCfg, entity_key
 from rltask.simulation.frames import FixedFrame
 from rltask.simulation.joints import JointState
@@ -30,7 +31,6 @@ class SceneState(JointState):
 
     def __init__(self, env: Env, layout: Scene, store: StateStore) -> None:
         super().__init__(env, layout, store)
-        self._own_frame = FixedFrame(transform().tolist(), env.device)
         self._frame = functools.cache(self._find_frame)
         self._columns = functools.cache(self._find_columns)
         self._constant = functools.lru_cache(maxsize=4096)(self._make_constant)
@@ -42,6 +42,7 @@ class SceneState(JointState):
         watched = layout.objects_of_type("dynamic") if layout.robot.physics_version > 1 else []
         self._motion = Motion(store, watched, env.step_dt)
         self.watching_motion = self._motion.watching
+        self.clearance = Clearance(env)
 
     def constant(self, values: Sequence[float]) -> Tensor:
         """These numbers on the device, without a transfer on every step."""
@@ -49,8 +50,8 @@ class SceneState(JointState):
 
     def pose(self, entity: Entity) -> Tensor:
         """``(num_envs, 7)``: xyz and a quaternion."""
-        uid, frame = key = entity_key(entity)
-        if frame is None:
+        uid, frame, offset = key = entity_key(entity)
+        if frame is None and not offset:
             return self._body_pose(uid, None)
         body, fixed = self._frame(*key)
         return self._store.remember(
@@ -60,7 +61,7 @@ class SceneState(JointState):
 
     def position(self, entity: Entity) -> Tensor:
         """``(num_envs, 3)``."""
-        uid, _ = key = entity_key(entity)
+        uid, *_ = key = entity_key(entity)
         body, fixed = self._frame(*key)
         return self._store.remember(
             ("position", *key),
@@ -69,17 +70,22 @@ class SceneState(JointState):
 
     def transform(self, entity: Entity) -> Tensor:
         """``(num_envs, 4, 4)``."""
-        uid, _ = key = entity_key(entity)
+        uid, *_ = key = entity_key(entity)
         body, fixed = self._frame(*key)
         return self._store.remember(("transform", *key), lambda: fixed.transform(self._body_pose(uid, body)))
 
     def velocity(self, entity: Entity) -> Tensor:
-        """``(num_envs, 6)``, linear then angular: of an object's centre of mass, or of a link's origin."""
-        uid, _ = key = entity_key(entity)
-        body, _ = self._frame(*key)
-        if body is None:
-            return self._motion.velocity(uid) if uid in self._free else self._zeros(6)
-        return self._at_frame(entity, self._store.read(uid, "link_velocity")[:, body].unsqueeze(2)).squeeze(2)
+        """``(num_envs, 6)``, linear then angular: of an object's centre of mass, or of any other frame's origin."""
+        uid, *_ = key = entity_key(entity)
+        body, fixed = self._frame(*key)
+        if body is not None:
+            return self._at_frame(entity, self._store.read(uid, "link_velocity")[:, body].unsqueeze(2)).squeeze(2)
+        own = self._motion.velocity(uid) if uid in self._free else self._zeros(6)
+        if fixed.is_at_origin or uid not in self._free:
+            return own
+        centre = self._scene[uid].data.root_com_pos_w.torch - self._scene[uid].data.root_link_pos_w.torch
+        arm = self.position(entity) - self.position(uid) - centre
+        return torch.cat([own[:, :3] + torch.linalg.cross(own[:, 3:], arm), own[:, 3:]], dim=1)
 
     def jacobian(self, frame: SceneEntityCfg, joints: SceneEntityCfg) -> Tensor:
         """``(num_envs, 6, joints)``: a link's linear and angular velocity per unit of joint velocity."""
@@ -136,7 +142,7 @@ class SceneState(JointState):
 
     def _at_frame(self, entity: Entity, twists: Tensor) -> Tensor:
         """Moves ``(num_envs, 6, n)`` twists from a body's origin to a frame on it."""
-        uid, _ = key = entity_key(entity)
+        uid, *_ = key = entity_key(entity)
         arm = self.position(entity) - self._body_pose(uid, self._frame(*key)[0])[:, :3]
         linear, angular = twists[:, :3], twists[:, 3:]
         return torch.cat([linear + torch.linalg.cross(angular, arm.unsqueeze(2), dim=1), angular], dim=1)
@@ -155,14 +161,17 @@ class SceneState(JointState):
         with torch.inference_mode(False):
             return torch.tensor(values, dtype=torch.float32).to(self._env.device, non_blocking=True)
 
-    def _find_frame(self, uid: str, frame: str | None) -> tuple[int | None, FixedFrame]:
+    def _find_frame(self, uid: str, frame: str | None, offset: tuple[float, ...]) -> tuple[int | None, FixedFrame]:
         entities = [*self._layout.jointed, *self._layout.objects]
         if uid not in entities:
             raise UserError(f"There is no entity '{uid}'. {suggest(uid, entities)}")
+        further = transform(offset[:3], offset[3:]) if offset else transform()
         if frame is None or uid in self._layout.objects:
-            return None, self._own_frame
+            return None, FixedFrame(further.tolist(), self._env.device)
         link = self._layout.jointed[uid].frames[frame]
-        return self._scene[uid].body_names.index(link.body), FixedFrame(link.offset, self._env.device)
+        return self._scene[uid].body_names.index(link.body), FixedFrame(
+            (link.offset @ further).tolist(), self._env.device
+        )
 
     def _find_columns(self, uid: str, other: str, bodies: tuple[str, ...]) -> Tensor:
         partners = enumerate(contacts.partners(self._layout, uid))

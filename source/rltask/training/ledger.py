@@ -1,13 +1,14 @@
 """Counts a training's episodes without favouring the quick ones."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rltask.env.endings import Endings
 
 SUMS = 4
-"""Episodes, successes, return and steps. One count for each cause follows them."""
+"""Episodes, successes, return and steps. One count for each cause and each milestone follows them."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,15 @@ class Tally:
     total_return: float
     total_steps: int
     causes: dict[str, int]
+    milestones: dict[str, int] = field(default_factory=dict)
+    """In how many each condition, part and stage has held."""
 
     @classmethod
-    def from_sums(cls, sums: list[float], cause_names: list[str]) -> "Tally":
-        episodes, successes, total_return, total_steps, *causes = sums
-        counts = dict(zip(cause_names, map(int, causes), strict=True))
-        return cls(int(episodes), int(successes), total_return, int(total_steps), counts)
+    def from_sums(cls, sums: list[float], cause_names: list[str], milestone_names: Sequence[str] = ()) -> "Tally":
+        episodes, successes, total_return, total_steps, *counts = sums
+        causes = dict(zip(cause_names, map(int, counts), strict=False))
+        milestones = dict(zip(milestone_names, map(int, counts[len(causes) :]), strict=True))
+        return cls(int(episodes), int(successes), total_return, int(total_steps), causes, milestones)
 
 
 class EpisodeLedger:
@@ -42,15 +46,20 @@ class EpisodeLedger:
         self._held: np.ndarray | None = None
         """One line of sums for each step from ``_settled`` on, over the ended episodes that began there."""
 
-    def settle(self, rewards: np.ndarray, endings: list[Endings]) -> np.ndarray:
-        """Takes the steps of one update. Returns the sums over the episodes that need be held no longer."""
-        steps, causes = len(endings), len(endings[0].cause_names)
-        held = np.zeros((steps + 1, SUMS + causes)) if self._held is None else np.pad(self._held, ((0, steps), (0, 0)))
-        for reward, ended in zip(rewards, endings, strict=True):
+    def settle(self, rewards: np.ndarray, endings: list[Endings], milestones: np.ndarray | None = None) -> np.ndarray:
+        """Takes the steps of one update. Returns the sums over the episodes that need be held no longer.
+
+        ``milestones`` has a line for each ended episode, in order.
+        """
+        steps, causes, ends = len(endings), len(endings[0].cause_names), np.cumsum([len(each.envs) for each in endings])
+        milestones = np.zeros((ends[-1], 0)) if milestones is None else milestones
+        width = SUMS + causes + milestones.shape[1]
+        held = np.zeros((steps + 1, width)) if self._held is None else np.pad(self._held, ((0, steps), (0, 0)))
+        for reward, ended, reached in zip(rewards, endings, np.split(milestones, ends[:-1]), strict=True):
             self._now += 1
             self._returns += reward
             envs, counted = ended.envs, ended.counted
-            lines = [counted, ended.accepted, self._returns[envs], ended.steps, np.eye(causes)[ended.cause]]
+            lines = [counted, ended.accepted, self._returns[envs], ended.steps, np.eye(causes)[ended.cause], reached]
             # A task in Python may let an episode outlive its limit.
             places = (self._began[envs] - self._settled).clip(min=0)
             np.add.at(held, places[counted], np.column_stack(lines)[counted])

@@ -15,6 +15,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # pyright: ign
 from torch import Tensor
 
 from rltask.env.endings import Endings
+from rltask.rollout.milestones import Milestones
 from rltask.simulation.protocol import Env
 from rltask.training.ledger import EpisodeLedger, Tally
 
@@ -32,18 +33,25 @@ class EpisodeLogger(Logger):
     """Of this worker. Each update ends by setting ``stop_agreed`` on all workers if any has it."""
     stop_agreed = False
 
-    def __init__(self, env: Env, log_dir: str, settings: dict[str, Any], workers: int, rank: int) -> None:
+    def __init__(
+        self, env: Env, log_dir: str, settings: dict[str, Any], workers: int, rank: int, milestones: Milestones | None
+    ) -> None:
         super().__init__(log_dir, settings, env.cfg, env.num_envs, workers > 1, workers, rank, settings["device"])
         self._env, self._ledger = env, EpisodeLedger(env.num_envs, env.max_episode_length)
         self._rewards: list[Tensor] = []
         self._endings: list[Endings] = []
         self._recent: deque[Tally] = deque()
+        self._milestones, self._reached = milestones, list[Tensor]()
 
     @property
-    def recent_success_rate(self) -> float | None:
+    def recent_rates(self) -> dict[str, float]:
+        """Of success, and then of its stages or parts."""
         if not (self._recent and self._env.has_success):
-            return None
-        return sum(tally.successes for tally in self._recent) / sum(tally.episodes for tally in self._recent)
+            return {}
+        counts = {"success": sum(tally.successes for tally in self._recent)}
+        for name in self._milestones.headlines if self._milestones else ():
+            counts[name] = sum(tally.milestones[name] for tally in self._recent)
+        return {name: count / sum(tally.episodes for tally in self._recent) for name, count in counts.items()}
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -72,6 +80,7 @@ class EpisodeLogger(Logger):
         assert self._env.endings is not None
         self._endings.append(self._env.endings)
         self._rewards.append(rewards.clone())
+        self._reached += [self._milestones.ended] if self._milestones else []
         if self.writer is not None:
             own = ("Endings/", "Metrics/success_rate") if self._env.has_success else ("Endings/",)
             self.ep_extras.append(
@@ -82,6 +91,7 @@ class EpisodeLogger(Logger):
         tally = self._tally()
         if tally.episodes:
             sums = {f"Endings/{name}": count for name, count in tally.causes.items()}
+            sums |= {f"Conditions/{name}": count for name, count in tally.milestones.items()}
             sums |= {"Train/mean_reward": tally.total_return, "Train/mean_episode_length": tally.total_steps}
             sums |= {"Metrics/success_rate": tally.successes} if self._env.has_success else {}
             self.ep_extras.append({name: total / tally.episodes for name, total in sums.items()})
@@ -99,11 +109,12 @@ class EpisodeLogger(Logger):
 
     def _tally(self) -> Tally:
         names = list(self._endings[0].cause_names)
-        sums = self._ledger.settle(torch.stack(self._rewards).cpu().numpy(), self._endings)
-        self._rewards, self._endings = [], []
+        reached = torch.cat(self._reached).cpu().numpy() if self._reached else None
+        sums = self._ledger.settle(torch.stack(self._rewards).cpu().numpy(), self._endings, reached)
+        self._rewards, self._endings, self._reached = [], [], []
         combined = torch.tensor([self.stop_requested, *sums], dtype=torch.float64, device=self.device)
         if dist.is_initialized():
             dist.all_reduce(combined)
         stops, *totals = combined.tolist()
         self.stop_agreed = stops > 0
-        return Tally.from_sums(totals, names)
+        return Tally.from_sums(totals, names, self._milestones.names if self._milestones else ())

@@ -10,10 +10,15 @@ import torch.distributed as dist
 from isaaclab_rl.rsl_rl.vecenv_wrapper import RslRlVecEnvWrapper
 from rsl_rl.runners import OnPolicyRunner
 
+from rltask.declaration.agent import Cloning
+from rltask.env.task import DeclaredTask, Task
 from rltask.errors import UserError, suggest
 from rltask.quiet import quiet
-from rltask.runs.run_folder import fitting_checkpoint, save_checkpoint
+from rltask.rollout.demonstration import Demonstration
+from rltask.rollout.milestones import Milestones
+from rltask.runs.run_folder import fitting_checkpoint, load_demos, save_checkpoint
 from rltask.simulation.internals import term_cfgs
+from rltask.training.cloning import CloningPPO
 from rltask.training.initial_weights import load_initial_weights
 from rltask.training.ledger import Tally
 from rltask.training.logger import EpisodeLogger
@@ -26,7 +31,7 @@ class Runner(OnPolicyRunner):
     logger: EpisodeLogger
 
     def __init__(
-        self, env: Any, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None
+        self, env: Any, task: Task, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None
     ) -> None:
         self._task_env, settings = env, copy.deepcopy(settings)
         infos = checkpoint["infos"] if checkpoint else {}
@@ -43,6 +48,16 @@ class Runner(OnPolicyRunner):
             settings["check_for_nan"] = False
         if settings["logger"] == "wandb":
             settings["logger"] = {"class_name": "WandbLogWriter", "project_name": settings["wandb_project"]}
+        cloning = Cloning(**settings["cloning"]) if settings["cloning"] and settings["cloning"]["updates"] else None
+        demos = load_demos(log_dir) if cloning and self._first_update < cloning.updates else None
+        self.transitions += demos["transitions"] if demos and not self._first_update else 0
+        teacher = milestones = None
+        if isinstance(task, DeclaredTask):
+            milestones = Milestones(env, task)
+            if cloning and not demos and self._first_update < cloning.updates:
+                teacher = Demonstration(env, task, settings["clip_actions"])
+        if cloning:
+            settings["algorithm"]["class_name"] = "rltask.training.cloning:CloningPPO"
         wrapped = RslRlVecEnvWrapper(env, settings["clip_actions"])
         _check_sizes(settings, list(env.obs_buf), env.num_envs)
         with quiet():
@@ -54,11 +69,18 @@ class Runner(OnPolicyRunner):
         elif checkpoint:
             with fitting_checkpoint():
                 self.alg.load(checkpoint, None, strict=True)
+        if cloning and isinstance(self.alg, CloningPPO):
+            samples = demos["samples"] if demos else infos.get("samples")
+            self.alg.prepare(cloning, self._first_update, teacher, samples, _binary_values(env))
         if self.gpu_world_size > 1:
             self.alg.broadcast_parameters()
         if settings["init_at_random_ep_len"]:
             env.episode_length_buf.random_(int(env.max_episode_length))
-        self.logger = EpisodeLogger(env, str(log_dir), settings, self.gpu_world_size, self.gpu_global_rank)  # pyright: ignore[reportIncompatibleVariableOverride]
+        self.logger = EpisodeLogger(env, str(log_dir), settings, self.gpu_world_size, self.gpu_global_rank, milestones)  # pyright: ignore[reportIncompatibleVariableOverride]
+
+    @property
+    def phase(self) -> str:
+        return "cloning" if isinstance(self.alg, CloningPPO) and self.alg.is_cloning else ""
 
     def train(self, updates: int, after_update: Callable[[Tally], None] = lambda _: None) -> None:
         def count(tally: Tally) -> None:
@@ -85,6 +107,8 @@ class Runner(OnPolicyRunner):
             "control_steps": self._task_env.common_step_counter,
             "curriculum": {name: term.get_state() for name, term in self._stateful_curricula().items()},
         }
+        if isinstance(self.alg, CloningPPO) and (samples := self.alg.saved_samples()):
+            infos["samples"] = samples
         save_checkpoint(Path(path), self.alg.save() | {"iter": self.updates_done - 1, "infos": infos})
         self.logger.save_model(path, self.updates_done - 1)
 
@@ -106,6 +130,12 @@ class Runner(OnPolicyRunner):
         self.cfg["multi_gpu"] = ranks if joined else None
         # With this, `learn` would only broadcast the weights again, and announce it on standard output.
         self.is_distributed = False
+
+
+def _binary_values(env: Any) -> torch.Tensor:
+    terms = map(env.action_manager.get_term, env.action_manager.active_terms)
+    flags = [hasattr(term, "action") and term.action.is_binary for term in terms for _ in range(term.action_dim)]
+    return torch.tensor(flags, device=env.device)
 
 
 def _check_sizes(settings: dict[str, Any], groups: list[str], num_envs: int) -> None:

@@ -17,8 +17,10 @@ from rltask.rollout.scores import DEFAULT_EPISODES, Evaluation
 from rltask.runs.overrides import keys_of, refuse_outranked, refuse_unused
 from rltask.runs.run_folder import RunFolder, load_checkpoint
 from rltask.runs.selection import Selection, select
-from rltask.training.initial_weights import initial_weights
+from rltask.simulation.machine import CLONING_ENVS
+from rltask.training.diagnosis import Diagnosis
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
+from rltask.training.start import choose_start
 from rltask.training.worker import Plan, join_workers, work
 
 logger = logging.getLogger(__name__)
@@ -29,6 +31,8 @@ class TrainingResult:
     run: RunFolder
     evaluation: Evaluation | None
     """None if it was switched off, and on all but the first worker under torchrun."""
+    advice: str = ""
+    """Where the evaluation's episodes got stuck, if many did."""
 
 
 def train(
@@ -42,8 +46,12 @@ def train(
     workers: int | None = None,
     eval_episodes: int = DEFAULT_EPISODES,
     init: Path | None = None,
+    demos: Path | None = None,
 ) -> TrainingResult:
-    """Train into a new run folder. ``num_envs`` is the total over all workers, and ``init`` a run to start from."""
+    """Train into a new run folder. ``num_envs`` is the total over all workers.
+
+    It starts from the weights of the run ``init``, or by copying the trajectory ``demos`` or the task's demonstration.
+    """
     given = keys_of(selection.overrides)
     refuse_unused(selection.overrides, ("max_episodes",))
     options = {"num_envs": num_envs, "agent.seed": seed, "agent.device": device, "agent.max_iterations": max_iterations}
@@ -55,7 +63,8 @@ def train(
         raise UserError(f"{task.id} is a task program, which is scripted, not trained. Run it with `rltask record`.")
     # An override counts for more than the agent file.
     seed, device = defaults.seed if "seed" in given else seed, defaults.device if "device" in given else device
-    agent, initial = initial_weights(init, selection) if init else (agent, None)
+    task, agent, initial, recorded = choose_start(selection, init, demos)
+    num_envs = num_envs or (defaults.num_envs or CLONING_ENVS if agent.cloning and selection.repeats is None else None)
     if agent.logger == "wandb" and find_spec("wandb") is None:
         raise UserError("The agent has `logger: wandb`, and the package wandb is not installed.")
     device = device or (agent.device if agent.device != "auto" else defaults.device)
@@ -69,7 +78,7 @@ def train(
         return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)
     run = RunFolder.create(out, agent.experiment_name or task.id, agent.run_name)
     with run.locked():
-        run.write_settings(task, agent, num_envs, workers, device, initial)
+        run.write_settings(task, agent, num_envs, workers, device, initial, recorded)
         try:
             # From the run's own copy, which no edit of the originals can change.
             return _carry_out(Plan(run.task().portable, agent, num_envs, device, run.path), workers, eval_episodes)
@@ -119,18 +128,19 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
                     workers,
                 )
             _run(plan, workers)
-        evaluation = (
-            evaluate(select(run.path), eval_episodes, device=plan.device) if is_first and eval_episodes else None
-        )
-        if evaluation is not None:
+        evaluation, advice = None, ""
+        if is_first and eval_episodes:
+            diagnosis = Diagnosis((trained := select(run.path)).task)
+            evaluation = evaluate(trained, eval_episodes, device=plan.device, watch=diagnosis.watch)
             save_evaluation(run, evaluation)
+            advice = diagnosis.advice(evaluation)
     except (KeyboardInterrupt, WorkerError, OSError, UserError) as error:
         checkpoint = is_first and run.latest_checkpoint()
         if checkpoint or (is_first and isinstance(error, KeyboardInterrupt)):
             saved = f"{checkpoint} is saved. " if checkpoint else ""
             error.add_note(f"{saved}Continue with: rltask train --resume {shlex.quote(str(run.path))}")
         raise
-    return TrainingResult(run, evaluation)
+    return TrainingResult(run, evaluation, advice)
 
 
 def _run(plan: Plan, workers: int) -> None:

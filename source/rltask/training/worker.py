@@ -71,7 +71,7 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
         from rltask.training.runner import Runner
     with open_env(task, cfg, plan.num_envs // workers, seed % 2**32) as env:
         settings = runner_settings(plan.agent, task.id, list(env.single_observation_space), device)
-        yield Runner(env, settings, plan.folder, checkpoint)
+        yield Runner(env, task, settings, plan.folder, checkpoint)
 
 
 def work(plan: Plan, device: str) -> None:
@@ -81,7 +81,7 @@ def work(plan: Plan, device: str) -> None:
         progress = TrainingProgress(runner.updates_done, total, visible=runner.gpu_global_rank == 0)
 
         def after_update(tally: Tally) -> None:
-            progress.update(runner.updates_done, runner.transitions, runner.per_update, log.recent_success_rate)
+            progress.update(runner.updates_done, runner.transitions, runner.per_update, log.recent_rates, runner.phase)
             # ovphysx's calls leave small cycles, which the command's high threshold would let pile up for hours.
             gc.collect(0)
             streak.add(tally)

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rltask.env.condition_tree import find_goals
 from rltask.env.task import DeclaredTask
 from rltask.rollout.buffer import EpisodeBuffer, EpisodeFrames, to_host
-from rltask.rollout.program import ProgramRunner
+from rltask.rollout.route import Route
 from rltask.simulation.protocol import Env
-from rltask.view.condition_tree import find_goals
 from rltask.view.meshes import body_poses
 
 
@@ -22,7 +22,7 @@ class Frame:
     bodies: np.ndarray
     """``(environments, bodies, 7)``, in the order of ``scene_bodies``."""
     goals: np.ndarray
-    """``(environments, goals, 3)``, in the order of ``find_goals``."""
+    """``(environments, goals, 7)``, in the order of ``find_goals``."""
     measured: dict[str, np.ndarray]
     """Masks and metrics by dotted name. Empty at a reset, where nothing is measured."""
     valid: dict[str, np.ndarray]
@@ -31,39 +31,38 @@ class Frame:
     paid: np.ndarray
     """What each term has paid since the history began. An episode's share is the rise since its start."""
     segments: list[str] | None
-    """Where each environment's program is."""
+    """Where each environment's program or demonstration is."""
 
 
 ShownEpisode = EpisodeFrames[Frame]
 
 
 class History(EpisodeBuffer[Frame]):
-    """Make it before the first reset, and after the program, whose segment it reads."""
+    """Make it before the first reset, and after the route, whose segment it reads."""
 
-    def __init__(self, env: Env, task: DeclaredTask, limit: int | None, program: ProgramRunner | None = None) -> None:
-        self._source, self._program, self._goals = env, program, find_goals(task)
+    def __init__(self, env: Env, task: DeclaredTask, limit: int | None, route: Route | None = None) -> None:
+        self._source, self._route, self._goals = env, route, find_goals(task)
         self._paid = np.zeros(env.reward_manager.step_rewards.shape)
         super().__init__(env, self._frame, limit)
 
     def _frame(self, reward: Tensor | None) -> Frame:
-        env, program, measured = self._source, self._program, {}
+        env, route, measured = self._source, self._route, {}
         conditions = (
             {} if reward is None else env.outcome.conditions | (env.validators.results if env.validators else {})
         )
         for name, result in conditions.items():
             measured[name] = to_host(result.satisfied)
             measured |= {f"{name}.{key}": to_host(values) for key, values in result.metrics.items()}
-        goals = [goal.positions(env) for goal in self._goals]
+        goals = [goal.poses(env) for goal in self._goals]
         rewards = to_host(env.reward_manager.step_rewards) * (reward is not None)
         self._paid = self._paid + rewards
         return Frame(
             steps=to_host(env.episode_step),
             bodies=to_host(body_poses(env)),
-            goals=to_host(torch.stack(goals, dim=1)) if goals else np.zeros((env.num_envs, 0, 3)),
+            goals=to_host(torch.stack(goals, dim=1)) if goals else np.zeros((env.num_envs, 0, 7)),
             measured=measured,
             valid={name: to_host(result.valid) for name, result in conditions.items()},
             rewards=rewards,
             paid=self._paid,
-            segments=program
-            and ["" if done else program.unmet(env_id)[0] for env_id, done in enumerate(program.finished.tolist())],
+            segments=route and route.places(),
         )

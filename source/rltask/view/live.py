@@ -27,7 +27,7 @@ class LiveEpisodes:
         policy = sliders if by_hand else make_policy(selection, choice, env)
         if task.has_program and policy.program is None:
             Validators(env, task)
-        self._history = History(env, task, KEPT_STEPS, policy.program)
+        self._history = History(env, task, KEPT_STEPS, policy.route)
         self._rollout = Rollout(env, policy, env.cfg.seed)
         self._failures: deque[ShownEpisode] = deque(maxlen=env.num_envs)
         self.numbers, self.actor, self.measures_success = range(env.num_envs), policy.name, env.has_success

@@ -8,12 +8,12 @@ import torch
 from isaaclab.markers import VisualizationMarkers, VisualizationMarkersCfg
 from torch import Tensor
 
+from rltask.env.condition_tree import find_goals
 from rltask.env.endings import Endings
 from rltask.env.listener import Listener
 from rltask.env.registry import task_of
 from rltask.mdp.goals import Goal
 from rltask.simulation.protocol import Env
-from rltask.view.condition_tree import find_goals
 
 PRIM_PATH = "/Visuals/goals"
 COLOR, OPACITY = (0.1, 0.7, 0.3), 0.45
@@ -34,7 +34,6 @@ class GoalMarkers(Listener):
         self._markers = VisualizationMarkers(VisualizationMarkersCfg(prim_path=PRIM_PATH, markers=shapes))
         self._envs = env.select_envs(None).repeat_interleave(len(goals))
         self._shapes = torch.arange(len(goals), device=env.device).repeat(env.num_envs)
-        self._rotations = torch.tensor([goal.rotation for goal in goals], device=env.device)[self._shapes]
 
     def after_reset(self, envs: np.ndarray) -> None:
         self._draw()
@@ -44,10 +43,9 @@ class GoalMarkers(Listener):
 
     def _draw(self) -> None:
         env = self._env
-        positions = torch.stack([goal.positions(env) + env.scene.env_origins for goal in self._goals], dim=1)
-        self._markers.visualize(
-            positions.flatten(0, 1), self._rotations, marker_indices=self._shapes, environment_ids=self._envs
-        )
+        poses = torch.stack([goal.poses(env) for goal in self._goals], dim=1).flatten(0, 1)
+        positions = poses[:, :3] + env.scene.env_origins[self._envs]
+        self._markers.visualize(positions, poses[:, 3:], marker_indices=self._shapes, environment_ids=self._envs)
 
 
 def _shape(goal: Goal) -> Any:

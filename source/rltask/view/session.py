@@ -112,7 +112,7 @@ def _read(source: str, options: Options) -> tuple[DeclaredTask, Selection | Traj
         raise UserError(f"Every step of every environment is kept, so from 1 to {MAX_ENVS} environments can be shown.")
     refuse_unused(options.overrides)
     selection = select(source, options.overrides)
-    refuse_training_only(selection.overrides, options.policy is None and selection.checkpoint is not None)
+    refuse_training_only(selection.overrides, options.policy, selection.checkpoint is not None)
     task = selection.task.declared("viewed")
     if selection.run is not None or options.policy is not None:
         selection.policy_name(options.policy)

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rltask.env.condition_tree import Node, condition_tree
 from rltask.env.task import DeclaredTask
-from rltask.view.condition_tree import Node, condition_tree
 from rltask.view.history import Frame, ShownEpisode
 
 Tone = Literal["plain", "good", "bad"]

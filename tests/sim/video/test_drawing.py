@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rltask.env import registry
-from rltask.view.condition_tree import find_goals
+from rltask.env.condition_tree import find_goals
 from rltask.view.video.backdrop import Backdrop
 from rltask.view.video.camera import Camera, Side
 from rltask.view.video.framing import choose_camera

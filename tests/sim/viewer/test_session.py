@@ -14,7 +14,7 @@ from support import deployment
 
 import rltask
 from rltask.env import registry
-from rltask.view.condition_tree import find_goals
+from rltask.env.condition_tree import find_goals
 from rltask.view.kit.configuration import configure
 from rltask.view.meshes import scene_bodies
 from rltask.view.player import ENDING_SECONDS
@@ -121,7 +121,7 @@ def test_a_loaded_task_steps_resets_and_shows_what_the_environment_measured(sess
     # The ending keeps its own goal and measurements, though the environment has reset the environment.
     to_ending(player)
     assert (player.table().status, player.table().tone) == ("Ended by time_limit at step 4", "bad")
-    goal = player.frame.goals[2, -1]
+    goal = player.frame.goals[2, -1, :3]
     assert not np.allclose(goal, env.targets["goal_pose"][2, :3])
     distance = lines(player)["success.task.near"].metrics["distance"]
     assert np.linalg.norm(goal - place(player, "cube")) == pytest.approx(distance, abs=1e-5)

@@ -70,8 +70,18 @@ class observation_entry(Functor):
         return (value if value.dim() == 2 else value.reshape(env.num_envs, -1)).float()
 
 
+def _holds(env: Env, gate: Any, combine: str) -> Tensor:
+    """A gate is a condition's name, a mapping with ``all`` or ``any``, or a list that ``combine`` joins."""
+    if isinstance(gate, str):
+        return env.measurement(gate)
+    if isinstance(gate, dict):
+        combine = "all" if gate["all"] else "any"
+        gate = gate[combine]
+    return getattr(torch.stack([_holds(env, part, combine) for part in gate]), combine)(0)
+
+
 class gated_reward(Functor):
-    """A reward that is paid only where one condition holds and another does not, optionally once per episode."""
+    """A reward that is paid only where all of ``when`` hold and none of ``unless``, optionally once per episode."""
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
@@ -81,10 +91,10 @@ class gated_reward(Functor):
         self._paid.zero_() if env_ids is None else self._paid.index_fill_(0, env_ids, False)
         _reset(self.cfg.params["term"], env_ids)
 
-    def __call__(self, env: Env, term: Any, when: str | None, unless: str | None, once: bool) -> Tensor:
-        gate = env.measurement(when) if when else torch.ones_like(self._paid)
+    def __call__(self, env: Env, term: Any, when: Any, unless: Any, once: bool) -> Tensor:
+        gate = _holds(env, when, "all") if when else torch.ones_like(self._paid)
         if unless:
-            gate = gate & ~env.measurement(unless)
+            gate = gate & ~_holds(env, unless, "any")
         if once:
             gate = gate & ~self._paid
             self._paid |= gate

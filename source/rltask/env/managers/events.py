@@ -17,6 +17,9 @@ def to_device(envs: np.ndarray, device: str) -> Tensor:
 
 
 class StepEventManager(internals.ManagerHooks, EventManager):
+    mode = "startup"
+    """That of the events that are running."""
+
     def run(self, mode: str, env_ids: Tensor) -> None:
         """Run the ``startup`` or ``reset`` events in file order."""
         for term in internals.event_terms(self).get(mode, ()):
@@ -47,7 +50,7 @@ class StepEventManager(internals.ManagerHooks, EventManager):
         return {}
 
     def _run_term(self, term: Any, env_ids: Tensor) -> None:
-        store = self.env.store
+        store, self.mode = self.env.store, term.mode
         bypasses_state = not is_builtin(term.func) or hasattr(term.func, "changes_properties")
         if bypasses_state:
             store.forget()

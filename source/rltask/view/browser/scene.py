@@ -6,9 +6,9 @@ import viser
 from trimesh.visual.material import PBRMaterial
 from trimesh.visual.texture import TextureVisuals
 
+from rltask.env.condition_tree import find_goals
 from rltask.env.task import DeclaredTask
 from rltask.mdp.goals import Goal
-from rltask.view.condition_tree import find_goals
 from rltask.view.history import Frame
 from rltask.view.meshes import scene_bodies
 from rltask.view.parts import Part, primitive
@@ -59,9 +59,9 @@ class SceneView:
             if np.isfinite(pose).all():
                 node.position, node.wxyz = pose[:3], pose[3:][WXYZ]
         satisfied = {line.name for line in table.conditions if line.satisfied}
-        for (goal, node), position in zip(self._goals, frame.goals[env_id], strict=True):
-            if np.isfinite(position).all():
-                node.position = position
+        for (goal, node), pose in zip(self._goals, frame.goals[env_id], strict=True):
+            if np.isfinite(pose).all():
+                node.position, node.wxyz = pose[:3], pose[3:][WXYZ]
             node.color = MET if goal.name in satisfied else WANTED
 
 
@@ -87,13 +87,12 @@ def _add_goal(scene: viser.SceneApi, index: int, goal: Goal) -> viser.MeshHandle
         opacity=OPACITY[goal.kind],
         flat_shading=goal.shape == "box",
         cast_shadow=False,
-        wxyz=np.array(goal.rotation)[WXYZ],
     )
 
 
 def _aim(camera: viser.InitialCameraConfig, task: DeclaredTask, frame: Frame) -> None:
     """At all environments' bodies and goals, from in front of the robot, and to the side where y is lower."""
-    points = np.concatenate([frame.bodies[..., :3].reshape(-1, 3), frame.goals.reshape(-1, 3)])
+    points = np.concatenate([frame.bodies[..., :3].reshape(-1, 3), frame.goals[..., :3].reshape(-1, 3)])
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     centre = (low + high) / 2
     x, y, _ = centre - task.deployment.robot.init_pos

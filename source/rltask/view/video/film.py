@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rltask.env.condition_tree import find_goals
 from rltask.env.task import Task
 from rltask.errors import UserError
 from rltask.recording.wrapper import EpisodeReport, ReplayWrapper
 from rltask.rollout.scores import EpisodeResult, ScoredEpisode, is_wanted
 from rltask.simulation.protocol import Env
-from rltask.view.condition_tree import find_goals
 from rltask.view.history import History, ShownEpisode
 from rltask.view.video.clip import Clip
 from rltask.view.video.projector import render
@@ -72,11 +72,8 @@ class Film:
         has_room = len(self._clips) < self._request.episodes or index < self._clips[-1].index
         if not (has_room and is_wanted(self._request.only, result.success)):
             return
-        env_id, rotations = episode.env_id, np.reshape([goal.rotation for goal in self._goals], (-1, 4))
-        poses = [
-            np.vstack([frame.bodies[env_id], np.hstack([frame.goals[env_id, self._shown], rotations])])
-            for frame in episode.frames
-        ]
+        env_id = episode.env_id
+        poses = [np.vstack([frame.bodies[env_id], frame.goals[env_id, self._shown]]) for frame in episode.frames]
         readings = [
             {
                 name: float(values[env_id])

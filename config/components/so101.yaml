@@ -1,0 +1,3 @@
+embodiment_id: so101
+simulation:
+  robot_type: SO101

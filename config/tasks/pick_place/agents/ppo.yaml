@@ -1,6 +1,0 @@
-deployment: ../env.yaml
-num_steps_per_env: 12
-max_iterations: 480
-actor: {hidden_dims: [64, 64], distribution_cfg: {std_range: [0.3, 1]}}
-critic: {hidden_dims: [64, 64]}
-algorithm: {gamma: 0.95, lam: 0.9, entropy_coef: 0.008, desired_kl: 0.02}

@@ -1,0 +1,114 @@
+"""The observations and the reward of a task that writes none, and what a task's own observations leave out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rltask.declaration.deployment import Deployment
+from rltask.declaration.documents import Table, from_python
+from rltask.declaration.references import TCP, EntityRef, FrameRef, TargetKey
+from rltask.declaration.scope import TermLookup
+from rltask.declaration.sights import Sight, frame_of, sight, vector
+from rltask.declaration.steps import step_sights
+from rltask.declaration.terms import ConditionTerm, nested
+
+
+def add_default_terms(root: Table, deployment: Deployment, terms: TermLookup) -> bool:
+    """Write them into the document of a task that has been checked. Returns whether there were any."""
+    env, added = root["env"], dict[str, Any]()
+    if deployment.demonstration and not deployment.env.rewards:
+        added["rewards"] = {"success": {"func": "success_reward"}}
+    chooses = "observations" in env or ("default_observations" in env and not deployment.demonstration)
+    if not chooses and (observations := _observations(deployment, terms)):
+        added["observations"] = observations
+        if deployment.demonstration and "default_observations" not in env:
+            # A copy would lean on its own speed and effort, and so keep doing what it did a step before.
+            added["default_observations"] = ["robot/qpos"]
+    for key, value in added.items():
+        env.put(key, from_python(value, env.place), env.place)
+    return bool(added)
+
+
+def unobserved(deployment: Deployment, terms: TermLookup) -> list[str]:
+    """What the demonstration goes by that differs between episodes, and that no observation of the policy reads."""
+    seen = [term for term in deployment.env.observations.values() if term.group == "policy" and term.func]
+    if not deployment.demonstration or not all(
+        terms.is_builtin(term.func or "") for term in seen if term.mode == "add"
+    ):
+        return []
+    needed = _read_by(deployment.demonstration) & _varying(deployment)
+    gaps = [f"where {name} is" for name in sorted(needed - _read_by(seen))]
+    telling = [
+        term
+        for term in seen
+        if term.mode == "add" and hasattr(terms.find("observation", term.func or "").target, "tells_orientation")
+    ]
+    can_turn = any(
+        term.params.get("rotation") in ("full", "yaw") or "rotation" not in term.params
+        for term in deployment.env.actions.values()
+        if terms.find("action", term.func).target.default_part(deployment.robot) != "hand"
+    )
+    for event in deployment.env.events.values():
+        entity = event.params.get("entity_cfg")
+        if can_turn and event.params.get("rotation_range") and isinstance(entity, EntityRef):
+            is_picked = any(step.pick and step.pick.entity.uid == entity.uid for step in deployment.demonstration)
+            has_corners = is_picked and deployment.objects[entity.uid].shape.radius is None
+            gaps += [f"how '{entity.uid}' is turned"] * (has_corners and f"'{entity.uid}'" not in _read_by(telling))
+    return gaps
+
+
+def _read_by(block: Any) -> set[str]:
+    values = list(nested(block))
+    entities = {f"'{value.uid}'" for value in values if isinstance(value, EntityRef)}
+    return entities | {f"the target '{value}'" for value in values if isinstance(value, TargetKey)}
+
+
+def _varying(deployment: Deployment) -> set[str]:
+    """Entities that an event or the robot can move, and targets but those that are drawn from a single point."""
+    fixed = set()
+    for params in (event.params for event in deployment.env.events.values() if event.func == "randomize_target_pose"):
+        if params["position_range"][0] == params["position_range"][1] and not params["reference_entity_cfg"]:
+            fixed.add(params["store_key"])
+    targets = {f"the target '{key}'" for key in deployment.targets_read if key not in fixed}
+    return targets | (
+        _read_by([event.params.get("entity_cfg") for event in deployment.env.events.values()])
+        - {f"'{deployment.robot.uid}'"}
+    )
+
+
+def _observations(deployment: Deployment, terms: TermLookup) -> dict[str, Any]:
+    sights = [*step_sights(deployment.demonstration or [], deployment)]
+    for group in ("success", "failure"):
+        for name, condition in getattr(deployment.rl_task, group, {}).items():
+            sights += _condition_sights(f"{group}.{name}", condition, deployment, terms)
+    if not sights:
+        return {}
+    named: dict[str, Any] = {}
+    for name, term in (sight("tcp", "get_robot_eef_pose"), *sights):
+        if term not in named.values():
+            named[f"{name}_{len(named)}" if name in named else name] = term
+    return named
+
+
+def _condition_sights(
+    name: str, condition: ConditionTerm, deployment: Deployment, terms: TermLookup
+) -> Iterator[Sight]:
+    is_outermost = True
+    for term in condition.unwrapped():
+        known = terms.find("condition", term.func).target if terms.is_builtin(term.func) else None
+        entities = [value for value in term.params.values() if isinstance(value, EntityRef)]
+        others = [entity for entity in entities if entity.uid not in (TCP, deployment.robot.uid)]
+        yield from (
+            vector(FrameRef(uid=TCP), frame_of(entity)) for entity in others if entity.uid in deployment.movable
+        )
+        if hasattr(known, "observed_as") and (
+            others or not entities or any(isinstance(each, FrameRef) for each in entities)
+        ):
+            yield from known.observed_as(term.params)  # pyright: ignore[reportOptionalMemberAccess]
+        else:
+            yield from (vector(FrameRef(uid=TCP), key) for key in term.params.values() if isinstance(key, TargetKey))
+        # A wrapped condition has no mask of its own, but its metrics pass through.
+        if (metric := getattr(known, "remembers", None)) is not None and (metric or is_outermost):
+            yield sight(f"{name}{metric}".replace(".", "_"), "outcome_value", name=name + metric)
+        is_outermost = False
+    for key, part in condition.parts.items():
+        yield from _condition_sights(f"{name}.{key}", part, deployment, terms)
