@@ -53,6 +53,8 @@ def block(spec: TermSpec) -> dict[str, Any]:
     }
     if spec.name in ("randomize_rigid_object_pose", "randomize_target_pose"):
         params |= {"position_range": BOX, "rotation_range": BOX}
+    if spec.name in ("tanh_distance", "relative_orientation"):
+        params |= {"target_pose_key": "goal_pose"}
     return {"func": spec.name, "params": params}
 
 

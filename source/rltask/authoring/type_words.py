@@ -6,7 +6,8 @@ NAMED_TYPES = {
     "EntityRef": ("entity", "Any uid, or `{uid: NAME, joint_names: [...], link_names: [...]}`. Names are patterns"),
     "FrameRef": (
         "frame",
-        "An object, an articulation's base, `{uid: NAME, link_names: ONE}`, or `tcp`. As a mapping it takes an `offset` in metres and a `rotation` in degrees, both in its own axes",
+        "An object, an articulation's base, `{uid: NAME, link_names: ONE}`, or `tcp`. "
+        "As a mapping it takes an `offset` in metres and a `rotation` in degrees, both in its own axes",
     ),
     "MovableRef": ("movable", "A dynamic or kinematic object, or an articulation"),
     "DynamicRef": ("dynamic object", "A rigid object that forces move"),

@@ -9,23 +9,28 @@ from rltask.declaration.references import TCP, EntityRef, FrameRef, TargetKey
 from rltask.declaration.scope import TermLookup
 from rltask.declaration.sights import Sight, frame_of, sight, vector
 from rltask.declaration.steps import step_sights
+from rltask.declaration.survey import section
 from rltask.declaration.terms import ConditionTerm, nested
 
 
-def add_default_terms(root: Table, deployment: Deployment, terms: TermLookup) -> bool:
-    """Write them into the document of a task that has been checked. Returns whether there were any."""
-    env, added = root["env"], dict[str, Any]()
-    if deployment.demonstration and not deployment.env.rewards:
-        added["rewards"] = {"success": {"func": "success_reward"}}
-    chooses = "observations" in env or ("default_observations" in env and not deployment.demonstration)
-    if not chooses and (observations := _observations(deployment, terms)):
-        added["observations"] = observations
-        if deployment.demonstration and "default_observations" not in env:
-            # A copy would lean on its own speed and effort, and so keep doing what it did a step before.
-            added["default_observations"] = ["robot/qpos"]
-    for key, value in added.items():
-        env.put(key, from_python(value, env.place), env.place)
-    return bool(added)
+def add_success_reward(root: Table) -> None:
+    is_judged = root.get("demonstration") and section(root, "rl_task", "success")
+    if is_judged and isinstance(env := root.get("env"), Table) and not env.get("rewards"):
+        env.put("rewards", from_python({"success": {"func": "success_reward"}}, env.place), env.place)
+
+
+def leaves_observations_open(root: Table) -> bool:
+    if not (isinstance(env := root.get("env"), Table) and root.get("rl_task")) or "observations" in env:
+        return False
+    return bool(root.get("demonstration")) or "default_observations" not in env
+
+
+def add_observations(env: Table, deployment: Deployment, terms: TermLookup) -> None:
+    """Write them into the ``env`` block of a task that has been checked without them."""
+    env.put("observations", from_python(_observations(deployment, terms), env.place), env.place)
+    if deployment.demonstration and "default_observations" not in env:
+        # A copy would lean on its own speed and effort, and so keep doing what it did a step before.
+        env.put("default_observations", from_python(["robot/qpos"], env.place), env.place)
 
 
 def unobserved(deployment: Deployment, terms: TermLookup) -> list[str]:

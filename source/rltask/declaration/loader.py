@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rltask.declaration.components import COMPONENT_KEYS, ComponentMerger
-from rltask.declaration.default_terms import add_default_terms
+from rltask.declaration.default_terms import add_observations, add_success_reward, leaves_observations_open
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, locate
 from rltask.declaration.fields import VARIANT, Model, explain
@@ -30,7 +30,15 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
     problems = apply_overrides(root, of_components)
     merger = ComponentMerger(root)
     merger.merge()
-    problems += apply_overrides(root, [override for override in overrides if override not in of_components])
+    # These change what the task is given by default, so they wait until it has that.
+    of_defaults = {
+        key: [each for each in overrides if each.startswith(f"env.{key}.")] for key in ("rewards", "observations")
+    }
+    waiting = [*of_components, *of_defaults["rewards"], *of_defaults["observations"]]
+    problems += apply_overrides(root, [override for override in overrides if override not in waiting])
+    add_success_reward(root)
+    is_open = leaves_observations_open(root)
+    problems += apply_overrides(root, of_defaults["rewards"] + ([] if is_open else of_defaults["observations"]))
     add_program_action(root)
     for key in Scene.model_fields:
         anchor_paths(root.get(key))
@@ -49,10 +57,14 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
         advice = advice or suggest(key, [*Deployment.model_fields, *COMPONENT_KEYS])
         problems.append(locate(root, [key], f"unknown key. {advice}"))
         del root[key]
-    deployment = validate(Deployment, root, problems, survey(root, terms))
-    if add_default_terms(root, deployment, terms):
-        return validate(Deployment, root, [], survey(root, terms))
-    return deployment
+    if is_open:
+        # Without the list, which may be empty until the observations are there.
+        listed = {key: root["env"].pop(key) for key in ["default_observations"] if key in root["env"]}
+        deployment = validate(Deployment, root, problems, survey(root, terms))
+        root["env"].update(listed)
+        add_observations(root["env"], deployment, terms)
+        problems = apply_overrides(root, of_defaults["observations"])
+    return validate(Deployment, root, problems, survey(root, terms))
 
 
 def stored_scene(resolved: dict[str, Any]) -> Scene:

@@ -164,7 +164,7 @@ class joint_progress(Functor):
 
 @known_for(check=names_a_measurement)
 def metric_reward(env: Env, name: str, sigma: Positive | None = None) -> torch.Tensor:
-    """A condition as 0 or 1, or its metric m, such as `success.goal.distance`. With `sigma`, 1 - tanh(abs(m) / sigma)."""
+    """A condition as 0 or 1, or a metric m such as `success.goal.distance`. With `sigma`, 1 - tanh(abs(m) / sigma)."""
     value = geometry.measured_number(env, name)
     return value if sigma is None else 1 - torch.tanh(value.abs() / sigma)
 

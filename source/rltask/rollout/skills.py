@@ -63,7 +63,8 @@ class Skill:
         """What keeps it from ever working, if the shapes show that."""
         if self.grasp.narrowest < self._hand.widest:
             return None
-        return f"'{self.entity.name}' is {self.grasp.narrowest:.3f} m wide, and the fingers open to {self._hand.widest:.3f} m"
+        width, opening = self.grasp.narrowest, self._hand.widest
+        return f"'{self.entity.name}' is {width:.3f} m wide, and the fingers open to {opening:.3f} m"
 
     def _is_squeezed(self, aim: Aim, within: float) -> Tensor:
         return (self._hand.commanded_gap() < aim.width - 0.002) & (aim.offset.norm(dim=1) < within)
@@ -84,11 +85,14 @@ class Skill:
         shift = travel(aim.offset, aim.approach, standoff, slack / 2, 2 * slack, unready)
         return Advice(shift, aim.turn, opening.masked_fill(closes, 0.0), is_done)
 
-    def _let_go(self, aim: Aim) -> Advice:
-        """Open, and then draw back until the fingers are clear."""
+    def _let_go(self, aim: Aim, meanwhile: Tensor | float = 0.0) -> Advice:
+        """Open, and then draw back until the fingers are clear.
+
+        The hand keeps its course until they part. If it stopped where it opens, a copy would stop just short of there.
+        """
         left = aim.depth + self._hand.jaws.tip + MARGIN - (aim.offset * aim.approach).sum(1)
-        is_open = ((self._hand.gap() - aim.width) / NEAR).clamp(0, 1)
-        shift = -aim.approach * ((left + NEAR).relu() * is_open).unsqueeze(1)
+        is_open = ((self._hand.gap() - aim.width) / NEAR).clamp(0, 1).unsqueeze(1)
+        shift = -aim.approach * (left + NEAR).relu().unsqueeze(1) * is_open + meanwhile * (1 - is_open)
         return Advice(shift, torch.zeros_like(shift), self.grasp.opening(aim.width), left < 0)
 
     def _half_height(self) -> Tensor:
@@ -150,9 +154,9 @@ class Place(Skill):
         angle, down = turn.norm(dim=1), self._state.constant(DOWN).expand_as(offset)
         shift = travel(offset, down, height, tolerance / 2, 5 * tolerance, LEVER * angle)
         carry = Advice(shift, turn, torch.zeros_like(angle), torch.zeros_like(angle, dtype=torch.bool))
-        is_there = (offset.norm(dim=1) < 0.8 * tolerance) & (angle < NEAR_TURN / 2)
+        is_there = (offset.norm(dim=1) < tolerance) & (angle < NEAR_TURN / 2)
         is_released = self.is_placed() & ~self._is_squeezed(aim, 1.0)
-        return either(is_there | is_released | ~self._picking.is_held(), self._let_go(aim), carry)
+        return either(is_there | is_released | ~self._picking.is_held(), self._let_go(aim, shift), carry)
 
     def _way(self) -> tuple[Tensor, Tensor]:
         """The vector and the rotation vector that take the object to its place."""

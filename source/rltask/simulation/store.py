@@ -70,6 +70,8 @@ class StateStore:
         return self.remember((uid, body), lambda: self.read(uid, "link_pose")[:, body] - self._origins)
 
     def write(self, uid: str, quantity: str, env_ids: Tensor, values: Tensor) -> None:
+        if not len(env_ids):
+            return
         if env_ids is not self._pending_envs:
             self.flush()
         self._raw[uid, quantity] = self.read(uid, quantity).index_copy(0, env_ids, values)

@@ -56,10 +56,12 @@ class CloningPPO(PPO):
         actions = super().act(obs)
         if self._teacher is None:
             return actions
+        own = self.actor.output_mean
+        # Some environments have no noise, since noise hides the states in which the policy would stand still.
+        noise = (actions - own) * torch.linspace(-0.5, 1.5, len(own), device=self.device).clamp(0, 1).unsqueeze(1)
         self._labels.append(label := self._teacher.action())
         share = 1 - self._update / (HANDED_OVER * self._settings.updates)
-        noisy = label + actions - self.actor.output_mean
-        return torch.where(torch.rand_like(label[:, :1]) < share, noisy, actions)
+        return torch.where(torch.rand_like(label[:, :1]) < share, label, own) + noise
 
     def update(self) -> dict[str, float]:
         losses = self._copy() if self.is_cloning else super().update()

@@ -17,7 +17,7 @@ def pair(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_program_has_the_scene_time_limit_and_success_rule_of_its_task(name):
     task, program = pair(name)
-    for key in task.keys() - {"id", "env", "rl_task", "task_program"}:
+    for key in task.keys() - {"id", "env", "rl_task", "task_program", "demonstration"}:
         assert program[key] == task[key], key
     assert program["env"]["events"] == task["env"]["events"]
     assert program["task_program"]["validators"] == task["rl_task"]["success"]

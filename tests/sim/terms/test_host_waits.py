@@ -39,7 +39,7 @@ def operations(script, rows):
 
 def test_no_term_waits_for_the_device_or_loops_over_envs():
     script = runpy.run_path(str(SCRIPT))
-    few, many = operations(script, 2), operations(script, 21)
+    few, many = operations(script, 11), operations(script, 31)
     assert few.keys() == {name for terms in BUILTINS.values() for name in terms}
     for name in few.keys() - ON_THE_HOST:
         assert few[name] == many[name], name

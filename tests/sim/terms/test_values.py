@@ -1,8 +1,11 @@
 """Each built-in observation, reward and condition against numpy, in environments that stand metres apart."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.transform import Rotation
 from sim.terms.workbench import CUBE_MASS, DAMPING, GRIP_FORCE, STIFFNESS, array, norm, raw, term, workbench
 from support import running
 
@@ -14,6 +17,11 @@ ROWS, STEPS, WEIGHT = 9, 8, 3.0
 GOAL = {"target_pose_key": "goal_pose"}
 ELBOW = {"uid": "ur", "joint_names": ["elbow_joint", "wrist_1_joint"]}
 REGION = [[-0.7, -0.4, 0.3], [-0.5, -0.1, 1.5]]
+BLOCK_REGION = [[-0.7, -0.3, 0], [0, 0.3, 2]]
+IN_BLOCK = {"entity_cfg": "cube", "region": BLOCK_REGION, "frame_cfg": "block"}
+TIP = {"uid": "cube", "offset": [0.1, 0, 0.04], "rotation": [10, 20, 90]}
+TIP_TURN = Rotation.from_euler("xyz", TIP["rotation"], degrees=True)
+CUBE, TO_BLOCK = {"source_entity_cfg": "cube"}, {"source_entity_cfg": "cube", "target_entity_cfg": "block"}
 
 
 def matrix(body):
@@ -41,6 +49,26 @@ def normalized(s):
 
 def to_region(s):
     return norm(np.maximum(np.maximum(REGION[0] - s.cube.p, s.cube.p - REGION[1]), 0))
+
+
+def in_frame(s):
+    """From the cube to the nearest point of a box in the turned block's frame."""
+    local = s.block.r.inv().apply(s.cube.p - s.block.p)
+    return local.clip(*BLOCK_REGION) - local
+
+
+def tip(s):
+    return SimpleNamespace(p=s.cube.p + s.cube.r.apply(TIP["offset"]), r=s.cube.r * TIP_TURN)
+
+
+def turn_with(group, own, other):
+    """By trying every turn of a group."""
+    turns = np.stack([(other.r * each * own.r.inv()).as_rotvec() for each in Rotation.create_group(group)], axis=1)
+    return turns[np.arange(ROWS), norm(turns).argmin(1)]
+
+
+def tilt(s):
+    return np.arccos((s.cube.r.apply([0, 0, 1]) * s.goal.r.apply([0, 0, 1])).sum(1))
 
 
 def turn(s):
@@ -91,6 +119,23 @@ OBSERVATIONS = [
         term("vector_behind_object", object_cfg="cube", axes_cfg="tcp"),
         lambda s: s.tcp.r.inv().apply(behind(s, 0.015, 0.015)),
     ),
+    (term("get_rigid_object_pose", entity_cfg=TIP), lambda s: matrix(tip(s))),
+    (
+        term("get_rigid_object_velocity", entity_cfg=TIP),
+        lambda s: np.c_[s.cube.v + np.cross(s.cube.w, tip(s).p - s.cube.p), s.cube.w],
+    ),
+    (
+        term("get_rigid_object_position", entity_cfg={"uid": "tcp", "offset": [0, 0.1, 0.2]}),
+        lambda s: s.tcp.p + s.tcp.r.apply([0, 0.1, 0.2]),
+    ),
+    (term("vector_to_region", **IN_BLOCK), in_frame),
+    (term("relative_orientation", **TO_BLOCK), lambda s: turn_with("C1", s.cube, s.block)),
+    (term("relative_orientation", **TO_BLOCK, symmetry="cube"), lambda s: turn_with("O", s.cube, s.block)),
+    (term("relative_orientation", **CUBE, **GOAL, symmetry="box"), lambda s: turn_with("D2", s.cube, s.goal)),
+    (
+        term("relative_orientation", **CUBE, **GOAL, symmetry=6, axes_cfg="tcp"),
+        lambda s: s.tcp.r.inv().apply(turn_with("C6", s.cube, s.goal)),
+    ),
     (term("last_action"), lambda s: s.action),
     (term("episode_progress"), lambda s: np.full(ROWS, s.step / 500)),
     (term("outcome_value", name="signals.0_object_near_target.distance"), lambda s: norm(s.goal.p - s.cube.p)),
@@ -127,6 +172,24 @@ REWARDS = [
         lambda s: np.interp(s.cube.p[:, 2], [1.0, 1.4], [0, 1]),
     ),
     (term("joint_distance", entity_cfg=ELBOW, position=0.5), lambda s: -abs(s.q[:, 2:4] - 0.5).mean(1)),
+    (
+        term("joint_progress", entity_cfg=ELBOW, position=0.5),
+        lambda s: (abs(s.before.q[:, 2:4] - 0.5) - abs(s.q[:, 2:4] - 0.5)).mean(1),
+    ),
+    (term("tanh_distance", **CUBE, **GOAL, sigma=0.7), lambda s: 1 - np.tanh(norm(s.goal.p - s.cube.p) / 0.7)),
+    (term("tanh_distance", **TO_BLOCK, axes=[0]), lambda s: 1 - np.tanh(abs(s.block.p - s.cube.p)[:, 0] / 0.1)),
+    (term("distance_to_region", **IN_BLOCK), lambda s: -norm(in_frame(s))),
+    (term("orientation_alignment", **CUBE, symmetry="cone"), lambda s: np.cos(tilt(s))),
+    (term("orientation_alignment", **CUBE, symmetry="cylinder"), lambda s: abs(np.cos(tilt(s)))),
+    (
+        term("alignment_between_objects", **TO_BLOCK, symmetry=4),
+        lambda s: np.cos(norm(turn_with("C4", s.cube, s.block))),
+    ),
+    (term("metric_reward", name="signals.0_object_near_target.distance"), lambda s: norm(s.goal.p - s.cube.p)),
+    (
+        term("metric_reward", name="signals.0_object_near_target.distance", sigma=2),
+        lambda s: 1 - np.tanh(norm(s.goal.p - s.cube.p) / 2),
+    ),
     (term("action_penalty"), lambda s: -(norm(s.action) ** 2)),
     (term("action_penalty", action_name="arm", centre=1), lambda s: -(norm(s.action - 1) ** 2)),
     (term("action_smoothness_penalty"), lambda s: -norm(s.action - s.before.action) * (s.step > 1)),
@@ -166,6 +229,11 @@ CONDITIONS = [
         term("object_out_of_bounds", entity_cfg="cube", bounds=REGION),
         lambda s: (to_region(s) > 0, {"distance": to_region(s)}),
     ),
+    (term("object_in_region", **IN_BLOCK), lambda s: below("distance", norm(in_frame(s)), 1e-9)),
+    (
+        term("orientation_near_object", entity_cfg="cube", other_cfg="block", tolerance=0.7, symmetry="cube"),
+        lambda s: below("angle", norm(turn_with("O", s.cube, s.block)), 0.7),
+    ),
     (term("object_at_rest", entity_cfg="cube", max_linear_speed=2.0, max_angular_speed=3.0), at_rest),
     (
         term("object_upright", entity_cfg="cube", tolerance=1.5, axis=[0, 3, 0]),
@@ -178,7 +246,7 @@ CONDITIONS = [
     ),
 ]
 IN_OTHER_FILES = {
-    "observation": {"get_contact_force"},
+    "observation": {"get_contact_force", "is_grasped", "vector_to_grasp"},
     "reward": {"stage_reward"},
     "condition": {"in_contact", "object_on_top_of", "object_grasped"}
     | {"all", "any", "not", "at_least", "held_for", "ever", "sequence"},
