@@ -111,7 +111,7 @@ class Cloning(Model):
 
 CLONING_DEFAULTS = {
     "num_steps_per_env": 32,
-    "max_iterations": 96,
+    "max_iterations": 48,
     "actor": {"distribution_cfg": {"init_std": 0.25}},
     "algorithm": {"learning_rate": 2e-4, "schedule": "fixed", "gamma": 0.98, "entropy_coef": 0.0},
     "cloning": {},

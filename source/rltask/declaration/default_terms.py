@@ -1,4 +1,4 @@
-"""The observations and the reward of a task that writes none, and what a task's own observations leave out."""
+"""The observations and the reward of a task that writes none."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from rltask.declaration.scope import TermLookup
 from rltask.declaration.sights import Sight, frame_of, sight, vector
 from rltask.declaration.steps import step_sights
 from rltask.declaration.survey import section
-from rltask.declaration.terms import ConditionTerm, nested
+from rltask.declaration.terms import ConditionTerm
 
 
 def add_success_reward(root: Table) -> None:
@@ -33,51 +33,9 @@ def add_observations(env: Table, deployment: Deployment, terms: TermLookup) -> N
         env.put("default_observations", from_python(["robot/qpos"], env.place), env.place)
 
 
-def unobserved(deployment: Deployment, terms: TermLookup) -> list[str]:
-    """What the demonstration goes by that differs between episodes, and that no observation of the policy reads."""
-    seen = [term for term in deployment.env.observations.values() if term.group == "policy" and term.func]
-    if not deployment.demonstration or not all(
-        terms.is_builtin(term.func or "") for term in seen if term.mode == "add"
-    ):
-        return []
-    needed = _read_by(deployment.demonstration) & _varying(deployment)
-    gaps = [f"where {name} is" for name in sorted(needed - _read_by(seen))]
-    telling = [
-        term
-        for term in seen
-        if term.mode == "add" and hasattr(terms.find("observation", term.func or "").target, "tells_orientation")
-    ]
-    can_turn = any(
-        term.params.get("rotation") in ("full", "yaw") or "rotation" not in term.params
-        for term in deployment.env.actions.values()
-        if terms.find("action", term.func).target.default_part(deployment.robot) != "hand"
-    )
-    for event in deployment.env.events.values():
-        entity = event.params.get("entity_cfg")
-        if can_turn and event.params.get("rotation_range") and isinstance(entity, EntityRef):
-            is_picked = any(step.pick and step.pick.entity.uid == entity.uid for step in deployment.demonstration)
-            has_corners = is_picked and deployment.objects[entity.uid].shape.radius is None
-            gaps += [f"how '{entity.uid}' is turned"] * (has_corners and f"'{entity.uid}'" not in _read_by(telling))
-    return gaps
-
-
-def _read_by(block: Any) -> set[str]:
-    values = list(nested(block))
-    entities = {f"'{value.uid}'" for value in values if isinstance(value, EntityRef)}
-    return entities | {f"the target '{value}'" for value in values if isinstance(value, TargetKey)}
-
-
-def _varying(deployment: Deployment) -> set[str]:
-    """Entities that an event or the robot can move, and targets but those that are drawn from a single point."""
-    fixed = set()
-    for params in (event.params for event in deployment.env.events.values() if event.func == "randomize_target_pose"):
-        if params["position_range"][0] == params["position_range"][1] and not params["reference_entity_cfg"]:
-            fixed.add(params["store_key"])
-    targets = {f"the target '{key}'" for key in deployment.targets_read if key not in fixed}
-    return targets | (
-        _read_by([event.params.get("entity_cfg") for event in deployment.env.events.values()])
-        - {f"'{deployment.robot.uid}'"}
-    )
+def has_default_observations(deployment: Deployment, terms: TermLookup) -> bool:
+    own = {name: term.func for name, term in deployment.env.observations.items()}
+    return bool(own) and own == {name: term["func"] for name, term in _observations(deployment, terms).items()}
 
 
 def _observations(deployment: Deployment, terms: TermLookup) -> dict[str, Any]:

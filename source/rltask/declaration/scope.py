@@ -29,6 +29,8 @@ class TermLookup(Protocol):
 
     def is_builtin(self, name: str) -> bool: ...
 
+    def is_users(self, name: str) -> bool: ...
+
 
 @dataclass
 class Scope:

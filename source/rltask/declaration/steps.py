@@ -80,6 +80,8 @@ class Push(Model):
     def _check_goal(self) -> Self:
         if self.to and self.target:
             raise ValueError("give `to` or `target`, not both.")
+        if self.to and self.to.uid in (self.entity.uid, TCP):
+            raise ValueError("`to` is where to push the object. Name something that stays where it is.")
         if not (self.goal or self.offset):
             raise ValueError("say where: give `target`, `to`, or an `offset` from the environment's origin.")
         return self

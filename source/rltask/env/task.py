@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rltask.declaration.agent import Agent, load_agent
-from rltask.declaration.default_terms import unobserved
+from rltask.declaration.blind_spots import unobserved
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Place, Table, locate, read_document
 from rltask.declaration.terms import Term, nested

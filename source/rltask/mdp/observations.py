@@ -22,19 +22,19 @@ def _joint_count(params: dict[str, Any], deployment: Any) -> int:
     )
 
 
-@known_for(width=_joint_count)
+@known_for(width=_joint_count, hides_position=True)
 def get_joint_positions(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """Joint positions of the robot, or of another articulation."""
     return env.state.joint_pos(entity_cfg)
 
 
-@known_for(width=_joint_count)
+@known_for(width=_joint_count, hides_position=True)
 def get_joint_velocities(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """Joint velocities of the robot, or of another articulation."""
     return env.state.joint_vel(entity_cfg)
 
 
-@known_for(width=_joint_count)
+@known_for(width=_joint_count, hides_position=True)
 def get_joint_efforts(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """The force or torque that each joint transmits, as a sensor in it would read. It includes the arm's weight."""
     return env.state.joint_effort(entity_cfg)
@@ -59,19 +59,19 @@ def get_rigid_object_position(env: Env, entity_cfg: Frame) -> torch.Tensor:
     return env.state.position(entity_cfg)
 
 
-@known_for(width=6)
+@known_for(width=6, hides_position=True)
 def get_rigid_object_velocity(env: Env, entity_cfg: Frame) -> torch.Tensor:
     """Linear, then angular velocity: of an object's centre of mass, or of a link's origin."""
     return env.state.velocity(entity_cfg)
 
 
-@known_for(width=1)
+@known_for(width=1, hides_position=True)
 def get_rigid_object_mass(env: Env, entity_cfg: Dynamic) -> torch.Tensor:
     """An object's mass, for a privileged critic."""
     return env.state.mass(entity_cfg)
 
 
-@known_for(check=two_entities, width=3)
+@known_for(check=two_entities, width=3, hides_position=True)
 def get_contact_force(env: Env, entity_cfg: Sensed, other_cfg: Bodies) -> torch.Tensor:
     """The normal force that another entity puts on this one, as xyz in newtons."""
     return env.state.contact_forces(entity_cfg, other_cfg).sum((1, 2))
@@ -128,7 +128,7 @@ def vector_to_region(env: Env, entity_cfg: Frame, region: Box, frame_cfg: Frame 
     return geometry.offset_to_region(env, entity_cfg, region, frame_cfg)
 
 
-@known_for(check=one_reference, width=3, tells_orientation=True)
+@known_for(check=one_reference, width=3, tells_orientation=True, hides_position=True)
 def relative_orientation(
     env: Env,
     source_entity_cfg: Frame,
@@ -166,7 +166,7 @@ class vector_to_grasp(Functor):
         return torch.cat([aim.offset, aim.turn], dim=1)
 
 
-@known_for(check=can_grasp, width=1)
+@known_for(check=can_grasp, width=1, hides_position=True)
 def is_grasped(
     env: Env, entity_cfg: Sensed, part_name: str = "hand", finger_links: RobotLinks | None = None
 ) -> torch.Tensor:

@@ -63,7 +63,7 @@ class Demonstration(Route):
         if index == len(self._steps) or self._is_done[env_id]:
             return ["every step was done, and the success conditions did not hold"]
         skill, why = self._skills.get(index), "it was still under way"
-        if skill and (hindrance := skill.hindrance()):
+        if skill and (hindrance := skill.hindrance(env_id)):
             why = hindrance
         elif self._losses[env_id]:
             why = "the object slipped out of the fingers, or fell from its place"
@@ -108,7 +108,8 @@ class Demonstration(Route):
         self._change_steps(advices)
         advice, is_skilled = next(iter(advices.values())), torch.zeros_like(self._is_done)
         for index, other in advices.items():
-            advice = skills.either(is_here := self._segment == index, other, advice)
+            is_here = self._segment.eq(index)
+            advice = skills.either(is_here, other, advice)
             is_skilled |= is_here
         self._is_done, self._squeezes = advice.is_done & is_skilled, advice.gap == 0
         if self._fingers is not None:
@@ -123,7 +124,8 @@ class Demonstration(Route):
     def _change_steps(self, advices: dict[int, skills.Advice]) -> None:
         before = self._segment.clone()
         for index, carrier in enumerate(self._carriers):
-            if isinstance(pick := None if carrier is None else self._skills[carrier], skills.Pick):
+            lets_go = any(step.gripper == "open" for step in self._steps[index : index + 1])
+            if isinstance(pick := None if carrier is None or lets_go else self._skills[carrier], skills.Pick):
                 is_lost = (self._segment == index) & ~pick.is_held()
                 if isinstance(place := self._skills.get(index), skills.Place):
                     is_lost &= ~place.is_placed()

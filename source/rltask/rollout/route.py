@@ -61,6 +61,8 @@ class Route(Listener):
             not hasattr(action, "solves_ik") and arm[0] in action.joints(robot, action.cfg.params)
             for action in self._actions.values()
         )
+        start_axes = env.state.constant(env.state.declared_axes(self._tcp).ravel().tolist()).view(3, 3)
+        self._start_rotation = lab_math.quat_from_matrix(start_axes)
         # A move does not wait for a turn that the action cannot make.
         self._turning = env.state.constant(
             [float(holds_orientation and free) for free in (tilts and yaws, tilts and yaws, yaws)]
@@ -165,7 +167,7 @@ class Route(Listener):
         rotation = self._goal[:, 3:]
         if move.rotation is not None:
             turn = lab_math.quat_mul(axes, state.constant(quaternion(move.rotation)).expand(env.num_envs, 4))
-            rotation = lab_math.quat_mul(turn, self._solver.start_rotation)
+            rotation = lab_math.quat_mul(turn, self._start_rotation.expand(env.num_envs, 4))
         return torch.cat([position, rotation], dim=1)
 
 

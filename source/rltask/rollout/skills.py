@@ -59,11 +59,10 @@ class Skill:
     def advise(self) -> Advice:
         raise NotImplementedError
 
-    def hindrance(self) -> str | None:
+    def hindrance(self, env_id: int) -> str | None:
         """What keeps it from ever working, if the shapes show that."""
-        if self.grasp.narrowest < self._hand.widest:
+        if (width := float(self.grasp.aim().width[env_id])) < (opening := self._hand.widest):
             return None
-        width, opening = self.grasp.narrowest, self._hand.widest
         return f"'{self.entity.name}' is {width:.3f} m wide, and the fingers open to {opening:.3f} m"
 
     def _is_squeezed(self, aim: Aim, within: float) -> Tensor:
@@ -182,7 +181,7 @@ class Push(Skill):
         super().__init__(context, push.entity)
         self._push = push
 
-    def hindrance(self) -> None:
+    def hindrance(self, env_id: int) -> None:
         return None
 
     def advise(self) -> Advice:

@@ -107,7 +107,7 @@ def _declared(
     base = transform(entity.init_pos, np.radians(entity.init_rot)) if in_scene else transform()
     if uid in env.layout.objects:
         return [(base, solid) for _, solid in solids]
-    poses = body_poses(entity.description, entity.start_qpos)
+    poses = body_poses(env.layout.jointed[uid].description, env.layout.jointed[uid].start_qpos)
     return [(base @ poses[body.frame], solid) for body, solid in solids]
 
 

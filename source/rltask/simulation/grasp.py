@@ -42,7 +42,7 @@ class Grasp:
     def __init__(self, env: Env, hand: Hand, entity: Any, approach: list[float] | None = None) -> None:
         self._env, self._hand = env, hand
         uid, link, offset = entity_key(entity)
-        start = hand.start_axes[:, 2].cpu().numpy()
+        start = env.state.declared_axes(hand.frame)[:, 2]
         self._is_handle = link is not None
         if link is None:
             ((_, solid),) = solids_of(env, uid)
@@ -52,7 +52,7 @@ class Grasp:
             own, body = handle_points(env.layout.jointed[uid].description, link, further)
             solid, axes = (
                 Solid.around(own if len(own) else np.zeros((1, 3))),
-                env.state.transform(entity)[0, :3, :3].cpu().numpy(),
+                env.state.declared_axes(entity),
             )
             direction = (
                 np.array(approach) @ axes
@@ -70,7 +70,6 @@ class Grasp:
             for each in solids_of(env, other)
         ]
         self.surroundings = Solids(env, others) if others else None
-        self.narrowest = 2 * float(solid.extents.min())
 
     def opening(self, width: Tensor) -> Tensor:
         """The gap with which the fingers pass the shape."""

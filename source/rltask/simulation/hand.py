@@ -46,8 +46,8 @@ class Hand:
             )
         self._gaps = env.state.constant(np.add(self.jaws.gaps, np.arange(len(self.jaws.gaps)) * 1e-6).tolist())
         self.widest = self.jaws.gaps[-1]
-        self.start_axes = env.state.transform(self.frame)[0, :3, :3].clone()
-        """Its axes at ``init_qpos``, where the robot stands while terms are built."""
+        self.start_axes = env.state.constant(env.state.declared_axes(self.frame).ravel().tolist()).view(3, 3)
+        """Its axes at ``init_qpos``."""
 
     def gap(self) -> Tensor:
         """Metres between the fingers."""

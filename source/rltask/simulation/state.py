@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from isaaclab.managers import SceneEntityCfg
 from torch import Tensor
 
+from rltask.assets.kinematics import body_poses, link_pose
 from rltask.assets.transforms import transform
 from rltask.declaration.attributes import Material
 from rltask.declaration.scene import Scene
@@ -107,6 +109,13 @@ class SceneState(JointState):
             self._store.remember(("contacts", entity.name, b), lambda b=b: self._sensed(entity.name, b)) for b in bodies
         ]
         return torch.cat(forces, dim=1).index_select(2, columns)
+
+    def declared_axes(self, entity: Entity) -> np.ndarray:
+        """The 3x3 rotation of an articulation's frame as the file declares it, wherever it is now."""
+        uid, frame, offset = entity_key(entity)
+        jointed = self._layout.jointed[uid]
+        in_base = link_pose(body_poses(jointed.description, jointed.start_qpos), jointed.frames[frame or ""])
+        return (transform(rpy=np.radians(jointed.init_rot)) @ in_base @ transform(rpy=offset[3:] or (0, 0, 0)))[:3, :3]
 
     def declared_material(self, uid: str) -> Material:
         if uid in self._layout.jointed:

@@ -1,19 +1,21 @@
 """How a training begins: from nothing, from another run's weights, or by copying."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rltask.declaration.agent import Agent, Cloning
-from rltask.env import registry
-from rltask.env.task import DeclaredTask, Task
+from rltask.env.task import Task
 from rltask.errors import UserError
+from rltask.recording.trajectory import Trajectory
 from rltask.runs.run_folder import load_demos
 from rltask.runs.selection import Selection
 from rltask.training.initial_weights import initial_weights
+from rltask.training.recorded_demos import fitted_task, read_demos
 
 logger = logging.getLogger(__name__)
+
+GENTLE_RATE = 5e-4
 
 
 class Start(NamedTuple):
@@ -32,10 +34,10 @@ def choose_start(selection: Selection, init: Path | None, demos: Path | None) ->
         return Start(task, agent.model_copy(update={"cloning": agent.cloning and Cloning(updates=0)}), weights, None)
     recorded = load_demos(selection.agent_folder) if selection.agent_folder else None
     if demos:
-        from rltask.training.recorded_demos import read_demos
-
-        task, agent = _paying_for_success(task.declared("trained on recorded episodes")), agent.for_cloning()
-        recorded = read_demos(demos, task, (agent.obs_groups or {}).get("actor", ["policy"]))
+        if (agent.obs_groups or {}).get("actor", ["policy"]) != ["policy"]:
+            raise UserError("A trajectory holds the policy's observation alone, so the actor can read no other group.")
+        task = fitted_task(trajectory := Trajectory(demos), task.declared("trained on recorded episodes"))
+        agent, recorded = agent.for_cloning(), read_demos(trajectory)
     if agent.cloning and agent.cloning.updates:
         if not (recorded or task.has_demonstration):
             raise UserError("The agent has `cloning`, and nothing to copy. Add a `demonstration`, or give --demos.")
@@ -49,15 +51,8 @@ def choose_start(selection: Selection, init: Path | None, demos: Path | None) ->
             )
         for warning in task.declared("").blind_spots if not recorded else ():
             logger.warning(warning)
+        if agent.algorithm.schedule == "adaptive" or agent.algorithm.learning_rate > GENTLE_RATE:
+            logger.warning("The agent's learning rate may undo the copy. Leave it and `schedule` out of its file.")
     elif demos:
         raise UserError("The agent has no cloning updates, so --demos would have no effect.")
     return Start(task, agent, None, recorded)
-
-
-def _paying_for_success(task: DeclaredTask) -> DeclaredTask:
-    if task.deployment.env.rewards:
-        return task
-    if not (task.deployment.rl_task and task.deployment.rl_task.success):
-        raise UserError(f"{task.id} has no rewards and no `rl_task.success`, so PPO would have nothing to improve.")
-    paying = registry.read_task(task.portable, ["env.rewards.success={func: success_reward}"])
-    return replace(task, deployment=paying.deployment)

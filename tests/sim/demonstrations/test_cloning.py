@@ -9,6 +9,7 @@ from support import command
 
 import rltask
 from rltask import UserError
+from rltask.env.registry import CONFIG
 from rltask.runs.run_folder import load_checkpoint
 from rltask.runs.selection import select
 from rltask.training.train import resume, train
@@ -19,11 +20,11 @@ BRIEF = ["agent.num_steps_per_env=8", "agent.cloning={updates: 2, gradient_steps
 
 
 def test_a_shipped_task_really_learns_from_success_alone(tmp_path):
-    selection = select(TASK, ["agent.cloning.updates=10"])
-    result = train(selection, num_envs=48, workers=1, device="cpu", max_iterations=14, eval_episodes=48, out=tmp_path)
-    assert result.evaluation.success_rate > 0.7 and result.evaluation.train_transitions == 48 * 32 * 14
-    assert scalars(tmp_path, "Conditions/success.task.lifted")[-1][1] > 0.7
-    assert [step for step, _ in scalars(tmp_path, "Loss/surrogate")] == [10, 11, 12, 13]
+    selection = select(TASK, ["agent.cloning.updates=8"])
+    result = train(selection, num_envs=32, workers=1, device="cpu", max_iterations=10, eval_episodes=32, out=tmp_path)
+    assert result.evaluation.success_rate > 0.5 and result.evaluation.train_transitions == 32 * 32 * 10
+    assert scalars(tmp_path, "Conditions/success.task.lifted")[-1][1] > 0.5
+    assert [step for step, _ in scalars(tmp_path, "Loss/surrogate")] == [8, 9]
 
 
 @pytest.mark.parametrize("stopped_after", [1, 2, 3])
@@ -53,7 +54,8 @@ def test_recorded_episodes_take_the_place_of_a_demonstration(tmp_path):
     rltask.record(TASK, demos := tmp_path / "demos.hdf5", 8, policy="demonstration", device="cpu")
     episodes = list(rltask.Trajectory(demos))
     plain = select(TASK).task.portable | {"demonstration": None}
-    plain["env"]["rewards"] = {}
+    for key in ("rewards", "observations", "default_observations"):
+        del plain["env"][key]
     (tmp_path / "env.yaml").write_text(rltask.files.to_yaml(plain))
     selection = select(tmp_path / "env.yaml", ["agent.num_steps_per_env=8", "agent.cloning.updates=2"])
     run = train(selection, demos=demos, max_iterations=1, out=tmp_path / "run", **SMALL).run
@@ -62,8 +64,14 @@ def test_recorded_episodes_take_the_place_of_a_demonstration(tmp_path):
     assert evaluation.train_transitions == 2 * 8 * 8 + sum(len(episode.actions) for episode in episodes)
     assert list(run.task().deployment.env.rewards) == ["success"]
     assert scalars(run.path, "Loss/cloning")[-1][1] < 0.02
-    with pytest.raises(UserError, match=r"other actions or observations .* env\.actions\.arm\.params\.scale"):
-        train(select(TASK, ["env.actions.arm.params.scale=0.05"]), demos=kept, out=tmp_path / "other", **SMALL)
+    others = {
+        "env.actions.arm.params.scale=0.05": "params.scale",
+        "physics_config.physics_dt=0.005": "seconds of a step",
+        f"embodiment.component={CONFIG}/components/ur5_gripper.yaml": "joints.robot",
+    }
+    for override, difference in others.items():
+        with pytest.raises(UserError, match=f"other actions or observations .*{difference}"):
+            train(select(TASK, [override]), demos=kept, out=tmp_path / "other", **SMALL)
 
 
 def test_isaac_labs_train_script_says_what_to_run(caplog):

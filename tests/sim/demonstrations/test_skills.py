@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from models import boxes
+from models import boxes, hold
 from sim.demonstrations.scenes import GRIPPER, MOVE_IT, block, moving, selected, thing
 from sim.terms.workbench import term
 from support import running
@@ -14,6 +14,7 @@ from rltask.authoring.trial import run_trial
 from rltask.env.listener import Listener
 from rltask.rollout.demonstration import Demonstration
 from rltask.runs.selection import select
+from rltask.simulation.hand import Hand
 
 CUBE = block(0.04, 0.04, 0.04)
 CAN = {"shape_type": "Cylinder", "radius": 0.02, "height": 0.12}
@@ -126,6 +127,20 @@ def test_skills_follow_each_other_and_mix_with_segments():
     assert rate(moving(objects, steps, success=success, max_episode_steps=250)) >= 0.9
 
 
+def test_opening_the_gripper_is_no_lost_grasp():
+    down, up = ({"move": {"target": "goal_pose", "offset": [0, 0, z], "speed": 0.5}} for z in (0.03, 0.2))
+    left = term("not", condition=term("tcp_near_object", entity_cfg="thing", tolerance=0.15))
+    assert rate(moving([CUBE], [{"pick": "thing"}, down, {"gripper": "open"}, up], success={"left": left})) >= 0.9
+
+
+def test_where_the_hand_starts_does_not_depend_on_when_the_demonstration_is_made():
+    with running(moving([CUBE]), 1) as env:
+        start = env.state.transform(Hand(env).frame)[0, :3, :3]
+        hold(env, [0, 0, 0, 1, 1], 10)
+        assert not torch.allclose(env.state.transform(Hand(env).frame)[0, :3, :3], start, atol=0.1)
+        torch.testing.assert_close(Hand(env).start_axes, start, atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("shape", [block(0.1, 0.1, 0.06), thing(CAN | {"radius": 0.05, "height": 0.03}, 0.015)])
 def test_it_pushes_without_lifting(shape):
     data = moving(
@@ -161,7 +176,7 @@ def test_it_pulls_a_drawer_by_its_handle():
     ("data", "finding"),
     [
         (
-            moving([block(0.1, 0.1, 0.1)]),
+            moving([block(0.1, 0.1, 0.02)]),
             "demonstration[0] (pick): 'thing' is 0.100 m wide, and the fingers open to 0.080",
         ),
         (moving([CUBE], [MOVE_IT[0], {"place": {"offset": [1.5, 0, 0]}}]), "demonstration[1] (place): the hand "),

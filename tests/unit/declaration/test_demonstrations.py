@@ -58,6 +58,14 @@ def test_it_says_what_the_policy_cannot_see():
     assert "where 'blue' is" in first and "how 'red' is turned" in second
 
 
+def test_a_grasp_tells_no_position_and_a_position_no_orientation():
+    seen = "{held: {func: is_grasped, params: {entity_cfg: cube}}, goal: {func: target_position}}"
+    turning = ["env.actions.arm.params.rotation=yaw", "env.events.goal.params.rotation_range=[[0, 0, 0], [0, 0, 90]]"]
+    task = select(PICK_PLACE, [f"env.observations={seen}", *turning, "demonstration.1.place.align=true"]).task
+    gaps = ["where 'cube' is", "how 'cube' is turned", "how the target 'goal_pose' is turned"]
+    assert [gap in warning for gap, warning in zip(gaps, task.blind_spots, strict=True)] == [True] * 3
+
+
 def test_the_agent_has_the_defaults_for_cloning_where_nothing_is_written():
     agent = select(PICK_PLACE, ["agent.algorithm.gamma=0.9"]).agent
     assert (agent.algorithm.gamma, agent.algorithm.schedule) == (0.9, "fixed") and agent.cloning.updates
