@@ -1,5 +1,5 @@
 """Times every shipped task and every command by environments, as Markdown: ``python scripts/time_commands.py
-[ROWS...]``.
+[ENVS...]``.
 """
 
 import contextlib
@@ -23,9 +23,9 @@ TASK = "RLTask-Reach-v1"
 TIMED_STEPS = 7
 
 
-def time_task(task_id: str, rows: int) -> str:
+def time_task(task_id: str, envs: int) -> str:
     start = time.perf_counter()
-    with quiet(), contextlib.closing(gym.make(task_id, num_envs=rows)) as wrapped:
+    with quiet(), contextlib.closing(gym.make(task_id, num_envs=envs)) as wrapped:
         env: Any = wrapped.unwrapped
         env.reset()
         made, steps = time.perf_counter() - start, []
@@ -43,16 +43,16 @@ def time_command(*arguments: object) -> str:
     return f"{time.perf_counter() - start:.1f}"
 
 
-def time_commands(folder: Path, rows: int) -> dict[str, str]:
+def time_commands(folder: Path, envs: int) -> dict[str, str]:
     run, file = folder / "run", folder / "episodes.hdf5"
-    sized, each_row = ("--num_envs", rows), ("--num_envs", rows, "--episodes", rows)
+    sized, each_env = ("--num_envs", envs), ("--num_envs", envs, "--episodes", envs)
     return {
         "`train`, 2 updates": time_command(
             "train", TASK, *sized, "--max_iterations", 2, "--eval_episodes", 0, "--out", run
         ),
-        "`eval`, an episode per environment": time_command("eval", run, *each_row),
-        "`record`, an episode per environment": time_command("record", run, *each_row, "--out", file),
-        "`replay`, one of those": time_command("replay", file, "--episode", rows - 1),
+        "`eval`, an episode per environment": time_command("eval", run, *each_env),
+        "`record`, an episode per environment": time_command("record", run, *each_env, "--out", file),
+        "`replay`, one of those": time_command("replay", file, "--episode", envs - 1),
     }
 
 
@@ -62,7 +62,7 @@ def print_row(label: str, cells: list[str]) -> None:
 
 def print_head(label: str) -> None:
     print()
-    print_row(label, [f"{rows:,} rows" for rows in SIZES])
+    print_row(label, [f"{envs:,} environments" for envs in SIZES])
     print("|---" * (len(SIZES) + 1) + "|")
 
 
@@ -72,11 +72,11 @@ def main() -> None:
     print_head("`gym.make`, and one step")
     for task_id in registry.ids():
         if "Program" not in task_id:
-            print_row(f"`{task_id}`", [time_task(task_id, rows) for rows in SIZES])
+            print_row(f"`{task_id}`", [time_task(task_id, envs) for envs in SIZES])
     columns = []
-    for rows in SIZES:
+    for envs in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            columns.append(time_commands(Path(folder), rows))
+            columns.append(time_commands(Path(folder), envs))
     print_head("Seconds")
     for label in columns[0]:
         print_row(label, [column[label] for column in columns])

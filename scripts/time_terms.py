@@ -87,7 +87,7 @@ def microseconds(env: Any, call: Callable[[], Any], prepare: Callable[[], Any] =
 
 def calls(env: Any) -> dict[str, Callable[[], Any]]:
     """Each built-in term, as its manager has built it."""
-    rows, found = env.select_envs(slice(None, None, 10)), {}
+    envs, found = env.select_envs(slice(None, None, 10)), {}
     entries = env.observation_manager.cfg["policy"]
 
     def add(name: str, term: Any, *leading: Any) -> None:
@@ -102,9 +102,9 @@ def calls(env: Any) -> dict[str, Callable[[], Any]]:
     for name in BUILTINS["reward"]:
         add(name, env.reward_manager.get_term_cfg(name))
     for name in BUILTINS["event"]:
-        add(name, env.event_manager.get_term_cfg(name), rows)
+        add(name, env.event_manager.get_term_cfg(name), envs)
     for name in BUILTINS["curriculum"]:
-        add(name, env.curriculum_manager.cfg[name], rows)
+        add(name, env.curriculum_manager.cfg[name], envs)
     data = push_cube()
     for name, spec in BUILTINS["action"].items():
         task = registry.read_task(data | {"env": data["env"] | {"actions": {"timed": block(spec)}}})
@@ -145,7 +145,7 @@ def main(num_envs: Annotated[int, typer.Option("--num_envs", min=1)] = 512, devi
             with env.store.caching():
                 for name, call in calls(env).items():
                     results[f"`{name}`"] = microseconds(env, lambda call=call: (call(), env.store.flush()), forget)
-    print(f"| {num_envs} rows | Median, microseconds |\n|---|---|")
+    print(f"| {num_envs} environments | Median, microseconds |\n|---|---|")
     for label, value in sorted(results.items(), key=lambda item: -item[1]):
         print(f"| {label} | {value:,.0f} |")
 

@@ -1,11 +1,11 @@
 """Says where the episodes of a poor policy get stuck."""
 
 from collections.abc import Callable
-from typing import Any
 
 from rltask.env.task import DeclaredTask, Task
 from rltask.rollout.milestones import Milestones
 from rltask.rollout.scores import Evaluation, ScoredEpisode
+from rltask.simulation.protocol import Env
 
 GOOD_RATE = 0.9
 SHOWN = 3
@@ -16,7 +16,7 @@ class Diagnosis:
         self._task, self._failures = task, list[list[bool]]()
         self._milestones: Milestones | None = None
 
-    def watch(self, env: Any) -> Callable[[ScoredEpisode], None]:
+    def watch(self, env: Env) -> Callable[[ScoredEpisode], None]:
         """For :func:`rltask.evaluate`."""
         if not (isinstance(self._task, DeclaredTask) and self._task.deployment.rl_task):
             return lambda _: None

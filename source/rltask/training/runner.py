@@ -18,6 +18,7 @@ from rltask.rollout.demonstration import Demonstration
 from rltask.rollout.milestones import Milestones
 from rltask.runs.run_folder import fitting_checkpoint, load_demos, save_checkpoint
 from rltask.simulation.internals import term_cfgs
+from rltask.simulation.protocol import Env
 from rltask.training.cloning import CloningPPO
 from rltask.training.initial_weights import load_initial_weights
 from rltask.training.ledger import Tally
@@ -132,7 +133,7 @@ class Runner(OnPolicyRunner):
         self.is_distributed = False
 
 
-def _binary_values(env: Any) -> torch.Tensor:
+def _binary_values(env: Env) -> torch.Tensor:
     terms = map(env.action_manager.get_term, env.action_manager.active_terms)
     flags = [hasattr(term, "action") and term.action.is_binary for term in terms for _ in range(term.action_dim)]
     return torch.tensor(flags, device=env.device)

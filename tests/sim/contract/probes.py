@@ -56,10 +56,10 @@ class needs_a_heavy_object(Functor):
 
 def lift(env, env_ids, entity_cfg: SceneEntityCfg):
     """Raises the cube in the environments of ``env.lifted``, through Isaac Lab's own writer."""
-    rows = env_ids[torch.isin(env_ids, torch.tensor(getattr(env, "lifted", []), dtype=torch.long))]
-    pose = env.scene[entity_cfg.name].data.root_link_pose_w.torch[rows]
+    envs = env_ids[torch.isin(env_ids, torch.tensor(getattr(env, "lifted", []), dtype=torch.long))]
+    pose = env.scene[entity_cfg.name].data.root_link_pose_w.torch[envs]
     pose[:, 2] = 2.0
-    env.scene[entity_cfg.name].write_root_link_pose_to_sim_index(root_pose=pose, env_ids=rows)
+    env.scene[entity_cfg.name].write_root_link_pose_to_sim_index(root_pose=pose, env_ids=envs)
 
 
 def spoil_target(env, env_ids):

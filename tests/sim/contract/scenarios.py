@@ -42,19 +42,19 @@ def still(env):
     return torch.zeros(env.action_space.shape, device=env.device)
 
 
-def put_cube(env, position, rows=None):
+def put_cube(env, position, envs=None):
     """Through Isaac Lab's own writers, upright and at rest."""
-    rows = torch.arange(env.num_envs, device=env.device) if rows is None else torch.tensor(rows, device=env.device)
-    pose = torch.zeros(len(rows), 7, device=env.device)
-    pose[:, :3], pose[:, 6] = torch.as_tensor(position, device=env.device) + env.scene.env_origins[rows], 1
-    env.scene["cube"].write_root_link_pose_to_sim_index(root_pose=pose, env_ids=rows)
-    env.scene["cube"].write_root_com_velocity_to_sim_index(root_velocity=torch.zeros_like(pose[:, :6]), env_ids=rows)
+    envs = torch.arange(env.num_envs, device=env.device) if envs is None else torch.tensor(envs, device=env.device)
+    pose = torch.zeros(len(envs), 7, device=env.device)
+    pose[:, :3], pose[:, 6] = torch.as_tensor(position, device=env.device) + env.scene.env_origins[envs], 1
+    env.scene["cube"].write_root_link_pose_to_sim_index(root_pose=pose, env_ids=envs)
+    env.scene["cube"].write_root_com_velocity_to_sim_index(root_velocity=torch.zeros_like(pose[:, :6]), env_ids=envs)
 
 
-def spoil_arm(env, row):
+def spoil_arm(env, env_id):
     """PhysX refuses a NaN that is written to a rigid object, but takes one in a joint."""
-    velocity, rows = torch.full((1, 8), torch.nan), torch.tensor([row])
-    env.scene["Manipulator"].write_joint_velocity_to_sim_index(velocity=velocity, env_ids=rows)
+    velocity, envs = torch.full((1, 8), torch.nan), torch.tensor([env_id])
+    env.scene["Manipulator"].write_joint_velocity_to_sim_index(velocity=velocity, env_ids=envs)
 
 
 def cube_position(env):
@@ -82,7 +82,7 @@ def table_task(setting):
 
 
 def check_outcome_table(setting, num_envs, device):
-    cases = [TABLE[setting][row % len(TABLE[setting])] for row in range(num_envs)]
+    cases = [TABLE[setting][env_id % len(TABLE[setting])] for env_id in range(num_envs)]
 
     def holds(word):
         return torch.tensor([word in case.holds.split() for case in cases], device=device)
@@ -99,10 +99,10 @@ def check_outcome_table(setting, num_envs, device):
 
         outcome, manager, endings = info["task_outcome"], env.termination_manager, env.endings
         masks = {name: outcome[name].tolist() for name in COLUMNS}
-        causes = {row: endings.cause_names[cause] for row, cause in zip(endings.envs, endings.cause, strict=True)}
-        for row, case in enumerate(cases):
-            assert {name: masks[name][row] for name in COLUMNS} == case.expected, case
-            assert causes.get(row) == case.cause, case
+        causes = {env_id: endings.cause_names[cause] for env_id, cause in zip(endings.envs, endings.cause, strict=True)}
+        for env_id, case in enumerate(cases):
+            assert {name: masks[name][env_id] for name in COLUMNS} == case.expected, case
+            assert causes.get(env_id) == case.cause, case
         for mask, expected in (
             (terminated, outcome["terminated"]),
             (truncated, outcome["truncated"]),

@@ -56,7 +56,7 @@ def tallies(make, num_envs):
 
 @pytest.fixture(scope="module")
 def counts():
-    return {(make, rows): tallies(make, rows) for make, rows in ((reference, 2), (reference, 24), (table_task, 2))}
+    return {(make, envs): tallies(make, envs) for make, envs in ((reference, 2), (reference, 24), (table_task, 2))}
 
 
 @pytest.mark.parametrize("step", STEPS)

@@ -113,7 +113,7 @@ class TestDefaultSettings:
 
     @pytest.mark.parametrize(("knob", "term"), [("paid", "reward 'dial'"), ("seen", "observation 'dial'")])
     def test_a_term_that_is_not_finite_makes_its_env_invalid_and_is_named_once(self, env, caplog, knob, term):
-        """Such a row is not accepted even at the goal, and is not paid for it."""
+        """Such an environment is not accepted even at the goal, and is not paid for it."""
         env.script["goal"], env.knobs[knob] = 1, [torch.nan, torch.inf] + [0.0] * 8
         with caplog.at_level(logging.WARNING, "rltask"):
             for _ in range(2):
@@ -126,9 +126,9 @@ class TestDefaultSettings:
     @pytest.mark.parametrize(
         "spoil",
         [
-            lambda targets, rows: targets.pop("goal_pose"),
-            lambda targets, rows: targets.update(goal_pose=torch.zeros(10, 3)),
-            lambda targets, rows: targets["goal_pose"].index_fill_(0, rows, torch.nan),
+            lambda targets, envs: targets.pop("goal_pose"),
+            lambda targets, envs: targets.update(goal_pose=torch.zeros(10, 3)),
+            lambda targets, envs: targets["goal_pose"].index_fill_(0, envs, torch.nan),
         ],
         ids=["missing", "misshapen", "nan"],
     )

@@ -11,7 +11,7 @@ from support import deployment, running
 
 import rltask  # noqa: F401
 
-ROWS = 3
+ENVS = 3
 CUBES = [[-0.69, -0.16, 0.051], [-0.6, -0.4, 0.051], [-0.5, -0.3, 0.051]]
 GOALS = [[-0.5, -0.1, 0.05], [0.1, 0.2, 0.05], [-0.3, -0.3, 0.05]]
 
@@ -22,7 +22,7 @@ def play(env, goals):
     put_cube(env, CUBES)
     goals[:, :3] = torch.tensor(GOALS)
     steps = []
-    for step, action in enumerate(torch.rand(8, ROWS, 6, generator=torch.Generator().manual_seed(0)) * 2 - 1):
+    for step, action in enumerate(torch.rand(8, ENVS, 6, generator=torch.Generator().manual_seed(0)) * 2 - 1):
         if step == 7:
             goals[2, :3] = cube_position(env)[2]
         observations, *rest, _ = env.step(action)
@@ -32,13 +32,13 @@ def play(env, goals):
 
 @pytest.fixture(scope="module")
 def declared():
-    with running(deployment(), ROWS) as env:
+    with running(deployment(), ENVS) as env:
         return play(env, env.targets["goal_pose"])
 
 
 @pytest.fixture(scope="module")
 def stock(declared):
-    with contextlib.closing(gym.make("PushCubeRL", num_envs=ROWS, device="cpu", seed=0)) as env:
+    with contextlib.closing(gym.make("PushCubeRL", num_envs=ENVS, device="cpu", seed=0)) as env:
         yield env.unwrapped
 
 
@@ -58,7 +58,7 @@ def test_the_same_actions_give_the_same_observations_rewards_and_endings(declare
 
 def test_falling_truncates(stock):
     stock.reset()
-    put_cube(stock, [0.6, 0.6, -0.5], rows=[1])
+    put_cube(stock, [0.6, 0.6, -0.5], envs=[1])
     _, _, terminated, truncated, _ = stock.step(still(stock))
     assert truncated.tolist() == [False, True, False] and not terminated.any()
 

@@ -27,8 +27,8 @@ def same(first, second):
     return all(torch.equal(a, b) if isinstance(a, torch.Tensor) else a == b for a, b in pairs)
 
 
-def reach_goal(env, row):
-    env.targets["goal_pose"][row, :3] = cube_position(env)[row]
+def reach_goal(env, env_id):
+    env.targets["goal_pose"][env_id, :3] = cube_position(env)[env_id]
 
 
 def rollout(env, seed, disturb=lambda value: None):
@@ -151,10 +151,12 @@ def test_an_env_with_nan_physics_ends_as_invalid_and_recovers(env, caplog, holds
     with caplog.at_level(logging.WARNING, "rltask"):
         for _ in range(2):
             if holds_cube:
-                put_cube(env, [-0.69, -0.16, 0.47], rows=[2])
+                put_cube(env, [-0.69, -0.16, 0.47], envs=[2])
             spoil_arm(env, 2)
             observations, reward, terminated, truncated, info = env.step(still(env))
-            assert terminated.tolist() == (~info["task_outcome"]["valid"]).tolist() == [row == 2 for row in range(6)]
+            assert (
+                terminated.tolist() == (~info["task_outcome"]["valid"]).tolist() == [env_id == 2 for env_id in range(6)]
+            )
             assert env.endings.cause_names[env.endings.cause[0]] == "invalid" and not truncated.any()
             assert reward[2] == 0 and reward.isfinite().all() and observations["policy"].isfinite().all()
             assert all(values.isfinite().all() for values in info["log"].values())
@@ -184,12 +186,12 @@ def test_near_target_measures_over_its_axes_and_is_strict_by_default(env):
 
 
 def test_below_height_is_strict_and_needs_a_finite_position(env):
-    put_cube(env, [[0, 0, 0.25], [0, 0, 0.5], [0, 0, 0.75]], rows=[0, 1, 2])
+    put_cube(env, [[0, 0, 0.25], [0, 0, 0.5], [0, 0, 0.75]], envs=[0, 1, 2])
     result = object_below_height(env, "cube", 0.5)
     assert result.satisfied[:3].tolist() == [True, False, False] and result.valid.all()
     assert result.metrics["height"][:3].tolist() == [0.25, 0.5, 0.75]
-    position, rows = torch.full((1, 8), torch.nan), torch.tensor([1])
-    env.scene["Manipulator"].write_joint_position_to_sim_index(position=position, env_ids=rows)
+    position, envs = torch.full((1, 8), torch.nan), torch.tensor([1])
+    env.scene["Manipulator"].write_joint_position_to_sim_index(position=position, env_ids=envs)
     assert object_below_height(env, env.state.tcp(), 0.5).valid[:3].tolist() == [True, False, True]
 
 

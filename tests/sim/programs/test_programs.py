@@ -98,5 +98,5 @@ def test_a_segment_that_cannot_be_reached_is_named(tmp_path):
 
 def test_a_joint_that_no_action_drives_is_named():
     data = program([{"gripper": "close"}], {"arm": {"func": "JointPositionAction"}})
-    with running(data, 1) as env, pytest.raises(UserError, match=r"left_finger_joint.*no action drives"):
-        ProgramRunner(env)
+    with pytest.raises(UserError, match=r"left_finger_joint.*no action drives"):
+        rltask.config_to_cfg(data)

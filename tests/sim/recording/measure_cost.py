@@ -1,4 +1,4 @@
-"""Measures what recording costs: python tests/sim/recording/measure_cost.py RUN_OR_TASK [ROWS] [STEPS] [ROUNDS]
+"""Measures what recording costs: python tests/sim/recording/measure_cost.py RUN_OR_TASK [ENVS] [STEPS] [ROUNDS]
 
 Each round takes the same seeded steps without and with a recorder. The time includes the last save, but not start-up.
 """
@@ -35,10 +35,10 @@ def speed(env, selection, steps, path):
     return rate
 
 
-def main(source, rows=256, steps=200, rounds=3):
+def main(source, envs=256, steps=200, rounds=3):
     selection = select(source)
     cfg = selection.task.evaluation_cfg("auto")
-    with open_env(selection.task, cfg, int(rows), 0) as env, torch.no_grad(), tempfile.TemporaryDirectory() as folder:
+    with open_env(selection.task, cfg, int(envs), 0) as env, torch.no_grad(), tempfile.TemporaryDirectory() as folder:
         rates = [
             [speed(env, selection, int(steps), path) for path in (None, Path(folder) / "cost.hdf5")]
             for _ in range(int(rounds))

@@ -6,7 +6,7 @@ import pytest
 import torch
 from support import command, deployment, running
 
-ROWS = 6
+ENVS = 6
 PUSH = {
     "func": "push_rigid_object",
     "mode": "interval",
@@ -23,11 +23,11 @@ ACTIONS = {
 def rollout(data, fast_path):
     """The arm swings down onto the cube and the ground, while environments end at different times."""
     generator, steps = torch.Generator().manual_seed(0), []
-    with running(data, ROWS, fast_path=fast_path) as env:
+    with running(data, ENVS, fast_path=fast_path) as env:
         assert type(env.store.io).__name__ == ("DirectIO" if fast_path else "StockIO")
-        env.episode_length_buf[:] = torch.arange(ROWS) * 5
+        env.episode_length_buf[:] = torch.arange(ENVS) * 5
         for _ in range(60):
-            action = torch.rand(ROWS, 6, generator=generator) - 0.5 + torch.tensor([0.3, 0.6, 0.2, 0, 0, 0])
+            action = torch.rand(ENVS, 6, generator=generator) - 0.5 + torch.tensor([0.3, 0.6, 0.2, 0, 0, 0])
             observations, reward, terminated, truncated, info = env.step(action)
             through_isaac_lab = env.scene["cube"].data.root_link_pose_w.torch.clone()
             steps.append((observations["policy"], reward, terminated, truncated, info["success"], through_isaac_lab))

@@ -9,7 +9,7 @@ from support import running
 
 from rltask.mdp.table import BUILTINS
 
-ROWS = 4
+ENVS = 4
 JOINT_ACTIONS = {
     "absolute": term("JointPositionAction", joint_names="shoulder_pan_joint", scale=2, clip=[-0.1, 0.3]),
     "relative": term("RelativeJointPositionAction", joint_names="shoulder_lift_joint", scale=0.1, clip=0.5),
@@ -22,7 +22,7 @@ JOINT_ACTIONS = {
 
 
 def test_joint_actions():
-    with running(workbench({"actions": JOINT_ACTIONS}, physics_config={"gravity": [0, 0, 0]}), ROWS) as env:
+    with running(workbench({"actions": JOINT_ACTIONS}, physics_config={"gravity": [0, 0, 0]}), ENVS) as env:
         action = torch.tensor([[-0.9], [-0.2], [0.25], [0.8]]).repeat(1, 7)
         a, before = array(action)[:, 0], raw(env)
         env.step(action)
@@ -39,7 +39,7 @@ def test_joint_actions():
         assert expected[2][-1] == upper[2]
 
         env.reset()
-        still = torch.tensor([0, 0, 0, INIT_QPOS[3] / upper[3] * 2, 0, 0, 1], dtype=torch.float32).repeat(ROWS, 1)
+        still = torch.tensor([0, 0, 0, INIT_QPOS[3] / upper[3] * 2, 0, 0, 1], dtype=torch.float32).repeat(ENVS, 1)
         for column in (4, 5):
             moving = still.clone()
             moving[:, column] = action[:, column]
@@ -57,7 +57,7 @@ def test_joint_actions():
 
 def test_binary_gripper():
     actions = {"hand": term("ParallelGripperAction", binary=True, open_qpos=0.03)}
-    with running(workbench({"actions": actions}), ROWS) as env:
+    with running(workbench({"actions": actions}), ENVS) as env:
         for _ in range(12):
             env.step(torch.tensor([[-0.01], [0.01], [-5], [5]]))
         np.testing.assert_allclose(raw(env).q[:, 6:], [[0, 0], [0.03, 0.03]] * 2, atol=1e-3)
@@ -75,9 +75,9 @@ WIDTHS = [("full", 6), ("yaw", 4), ("fixed", 3)]
 def test_absolute_ik_reaches_the_pose(rotation, width):
     data = workbench({"actions": {"arm": term("EefPoseAction", rotation=rotation)}})
     data["robot"]["disable_gravity"] = True
-    with running(data, ROWS) as env:
+    with running(data, ENVS) as env:
         start = raw(env).tcp
-        wanted = np.random.default_rng(0).uniform(-1, 1, (ROWS, 6)) * ([0.15] * 3 + [0.4] * 3)
+        wanted = np.random.default_rng(0).uniform(-1, 1, (ENVS, 6)) * ([0.15] * 3 + [0.4] * 3)
         wanted[:, :3] += start.p
         for _ in range(25):
             env.step(torch.tensor(wanted[:, :width]))
@@ -89,9 +89,9 @@ def test_absolute_ik_reaches_the_pose(rotation, width):
 @pytest.mark.parametrize(("rotation", "width"), WIDTHS)
 def test_relative_ik_aims_at_the_moved_pose(rotation, width):
     arm = term("RelativeEefPoseAction", rotation=rotation, scale=0.01, rotation_scale=0.02, damping=0.01)
-    with running(workbench({"actions": {"arm": arm}}), ROWS) as env:
+    with running(workbench({"actions": {"arm": arm}}), ENVS) as env:
         start = raw(env).tcp
-        for action in np.random.default_rng(0).uniform(-1, 1, (3, ROWS, 6)):
+        for action in np.random.default_rng(0).uniform(-1, 1, (3, ENVS, 6)):
             before = raw(env).tcp
             env.step(torch.tensor(action[:, :width]))
             env.state.place_joints(None, env.select_envs(None), env.state.joint_targets("position"))

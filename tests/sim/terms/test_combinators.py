@@ -15,7 +15,7 @@ from rltask.env.managers.conditions import ConditionManager
 from rltask.env.registry import read_task
 from rltask.env.term_cfgs import TermAssembler
 
-ROWS, LEAVES = 6, 4
+ENVS, LEAVES = 6, 4
 
 
 def scripted(env, index: int):
@@ -92,7 +92,7 @@ def env():
     }
     observations = {"stage": term("outcome_value", name="success.task.stage")}
     block = {"rewards": rewards, "observations": observations, "default_observations": []}
-    with running(workbench(block, task), ROWS, [TERMS]) as env:
+    with running(workbench(block, task), ENVS, [TERMS]) as env:
         yield env
 
 
@@ -103,18 +103,18 @@ def env():
 def test_random_trees(env, tree, seed):
     task = read_task(workbench({}, {"success": {"tree": tree}}), modules=[TERMS])
     manager = ConditionManager(TermAssembler(task.deployment, task.terms).rl_task().named_conditions(), env)
-    references, random = [Reference(tree) for _ in range(ROWS)], np.random.default_rng(seed)
+    references, random = [Reference(tree) for _ in range(ENVS)], np.random.default_rng(seed)
     for _ in range(25):
-        script = env.extensions["script"] = random.choice([1, 0, -1], (LEAVES, ROWS), p=[0.7, 0.26, 0.04])
+        script = env.extensions["script"] = random.choice([1, 0, -1], (LEAVES, ENVS), p=[0.7, 0.26, 0.04])
         result = manager.compute()["success.tree"]
-        expected = [reference.step(script[:, row]) for row, reference in enumerate(references)]
+        expected = [reference.step(script[:, env_id]) for env_id, reference in enumerate(references)]
         assert list(zip(result.satisfied.tolist(), result.valid.tolist(), strict=True)) == expected
         if metric := {"sequence": "stage", "held_for": "held_steps"}.get(tree["func"]):
             assert result.metrics[metric].tolist() == [reference.count for reference in references]
-        rows = np.flatnonzero(random.random(ROWS) < 0.08)
-        manager.reset(torch.from_numpy(rows))
-        for row in rows:
-            references[row] = Reference(tree)
+        envs = np.flatnonzero(random.random(ENVS) < 0.08)
+        manager.reset(torch.from_numpy(envs))
+        for env_id in envs:
+            references[env_id] = Reference(tree)
 
 
 def test_staged_and_gated_rewards(env):
@@ -133,8 +133,8 @@ def test_staged_and_gated_rewards(env):
         observations, _ = env.reset()
         assert not observations["policy"].any()
         for leaves, stage, rewards in timeline:
-            env.extensions["script"] = np.outer(leaves, np.arange(ROWS) == 2)
-            observations, _, terminated, _, info = env.step(torch.zeros(ROWS, 6))
+            env.extensions["script"] = np.outer(leaves, np.arange(ENVS) == 2)
+            observations, _, terminated, _, info = env.step(torch.zeros(ENVS, 6))
             assert observations["policy"][:, 0].tolist() == [0, 0, stage, 0, 0, 0]
             assert info["metrics"]["success.task.stage"][2] == stage
             assert env.reward_manager.step_rewards[2].tolist() == rewards

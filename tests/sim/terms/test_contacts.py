@@ -54,7 +54,7 @@ def test_what_rests_on_what_even_after_seconds_at_rest(env):
     )
     env.state.place("cube", torch.tensor([1, 2, 3]), poses)
     observed, _, results = hold(env, 60, [-0.6, -0.3, 0.4])
-    assert {name: rows for name, rows in holds(results).items() if any(rows)} == {
+    assert {name: envs for name, envs in holds(results).items() if any(envs)} == {
         "on_table": [1, 0, 0, 1],
         "on_block": [0, 1, 0, 0],
         "on_post": [0, 0, 1, 0],
@@ -102,10 +102,10 @@ def test_a_contact_that_ends_between_two_readings_is_gone():
     """The fast path reads a sensor once per control step, and the cubes leave the table at different substeps."""
     observations = {"force": term("get_contact_force", entity_cfg="cube", other_cfg="table")}
     with running(workbench({"observations": observations, "default_observations": []}), 4) as env:
-        zeros, rows = torch.zeros(4, 6), env.select_envs(None)
+        zeros, envs = torch.zeros(4, 6), env.select_envs(None)
         for _ in range(3):
             observations, *_ = env.step(zeros)
         np.testing.assert_allclose(array(observations["policy"])[:, 2], CUBE_MASS * G, rtol=0.03)
-        env.state.set_velocity("cube", rows, torch.outer(torch.tensor([1.0, 1.5, 3, 9]), torch.eye(6)[2]))
+        env.state.set_velocity("cube", envs, torch.outer(torch.tensor([1.0, 1.5, 3, 9]), torch.eye(6)[2]))
         for _ in range(3):
             assert not env.step(zeros)[0]["policy"].any()

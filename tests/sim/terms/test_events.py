@@ -11,7 +11,7 @@ from support import running
 
 from rltask.mdp.table import BUILTINS
 
-ROWS = 32
+ENVS = 32
 WRISTS = {"uid": "ur", "joint_names": "wrist_[12]_joint"}
 EVENTS = {
     "block": term(
@@ -71,7 +71,7 @@ EVENTS = {
 def env():
     observations = {"mass": term("get_rigid_object_mass", entity_cfg="cube")}
     block = {"events": EVENTS, "observations": observations}
-    with running(workbench(block, physics_config={"gravity": [0, 0, 0]}), ROWS) as env:
+    with running(workbench(block, physics_config={"gravity": [0, 0, 0]}), ENVS) as env:
         yield env
 
 
@@ -91,11 +91,11 @@ def test_poses(env):
     env.reset(seed=1)
     state = raw(env)
     assert_uniform(state.block.p[:, 0], -0.6, -0.3)
-    np.testing.assert_allclose(state.block.p[:, 1:], [[0.4, 0.35]] * ROWS, atol=1e-5)
+    np.testing.assert_allclose(state.block.p[:, 1:], [[0.4, 0.35]] * ENVS, atol=1e-5)
     assert (state.block.r.inv() * Rotation.from_euler("zx", [90, 30], degrees=True)).magnitude().max() < 1e-5
-    np.testing.assert_allclose(state.post.p, [[0.6, 0.6, 0.5]] * ROWS, atol=1e-5)
+    np.testing.assert_allclose(state.post.p, [[0.6, 0.6, 0.5]] * ENVS, atol=1e-5)
     angles = state.post.r.as_euler("xyz", degrees=True)
-    np.testing.assert_allclose(angles[:, :2], [[10, 20]] * ROWS, atol=1e-3)
+    np.testing.assert_allclose(angles[:, :2], [[10, 20]] * ENVS, atol=1e-3)
     assert_uniform(angles[:, 2], -40, 40)
 
 
@@ -112,10 +112,10 @@ def test_joints_are_set_within_limits_and_held(env):
     env.reset(seed=3)
     q = raw(env).q
     assert_uniform(q[:, 3:5] - INIT_QPOS[3:5], -0.1, 0.3)
-    np.testing.assert_allclose(q[:, [0, 1, 2, 5]], [[0, -1.57, 1.57, 0]] * ROWS, atol=1e-6)
+    np.testing.assert_allclose(q[:, [0, 1, 2, 5]], [[0, -1.57, 1.57, 0]] * ENVS, atol=1e-6)
     assert q[:, 6:].min() >= 0.02 and q[:, 6:].max() == pytest.approx(0.04)
     for _ in range(2):
-        env.step(torch.zeros(ROWS, 6))
+        env.step(torch.zeros(ENVS, 6))
     np.testing.assert_allclose(raw(env).q, q, atol=1e-4)
 
 
@@ -153,12 +153,12 @@ def test_gains_do_not_compound(env):
 
 def test_pushes_add_up_on_each_envs_own_count(env):
     env.reset(seed=5)
-    steps = np.zeros(ROWS, dtype=int)
+    steps = np.zeros(ENVS, dtype=int)
     for step in range(7):
         if step == 2:
             env.reset(env_ids=[1, 5])
             steps[[1, 5]] = 0
-        env.step(torch.zeros(ROWS, 6))
+        env.step(torch.zeros(ENVS, 6))
         steps += 1
         block = raw(env).block
         np.testing.assert_allclose(np.c_[block.v, block.w], np.outer(steps // 3, [0.1, 0, 0, 0, 0, 0.2]), atol=5e-3)

@@ -26,9 +26,9 @@ class Operations(TorchDispatchMode):
         return func(*args, **kwargs or {})
 
 
-def operations(script, rows):
+def operations(script, envs):
     found = {}
-    with running(script["with_every_term"]() | {"id": "EveryTerm-v0"}, rows) as env:
+    with running(script["with_every_term"]() | {"id": "EveryTerm-v0"}, envs) as env:
         for name, call in script["calls"](env).items():
             call()
             with Operations() as recorded:

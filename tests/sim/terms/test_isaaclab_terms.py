@@ -14,7 +14,7 @@ import rltask
 from rltask.mdp.isaaclab_terms import find_isaaclab_term, isaaclab_names
 from rltask.mdp.signatures import REQUIRED
 
-ROWS, BASE = 3, np.array([0.3, -0.2, 0.0])
+ENVS, BASE = 3, np.array([0.3, -0.2, 0.0])
 MAST = {"uid": "rover", "link_names": "mast"}
 DRIVE = term(
     "isaaclab.NonHolonomicAction",
@@ -55,7 +55,7 @@ def test_one_term_of_each_kind():
     too_fast = term("isaaclab.joint_vel_out_of_manual_limit", max_velocity=0.5, asset_cfg=yaw)
     block = {"actions": actions, "events": events, "observations": observations, "rewards": rewards}
     task = {"failure": {"spinning": term("held_for", steps=2, condition=too_fast)}}
-    with running(rover(block | {"default_observations": []}, task), ROWS) as env:
+    with running(rover(block | {"default_observations": []}, task), ENVS) as env:
         heading = array(env.scene["rover"].data.joint_pos)[:, 2]
         assert np.ptp(heading) > 0.1
         action = torch.tensor([[1.0, 0, 1, 1], [-0.5, 0, 0, -1], [0.2, 0, -1, 0.5]])
@@ -66,7 +66,7 @@ def test_one_term_of_each_kind():
         np.testing.assert_allclose(q[:, 3], 0.2 + 0.1 * a[:, 2], atol=0.005)
         # A torque of 0.1 a for one second, on an inertia of 0.1.
         np.testing.assert_allclose(array(env.scene["rover"].data.joint_vel)[:, 4], a[:, 3], rtol=0.05)
-        np.testing.assert_allclose(crate, [[0, 3, 0.05]] * ROWS, atol=1e-3)
+        np.testing.assert_allclose(crate, [[0, 3, 0.05]] * ENVS, atol=1e-3)
         np.testing.assert_allclose(array(reward), -2 * (a**2).sum(1), rtol=1e-6)
 
         turning = torch.tensor([[0, 1.0, 0, 0], [0, 0.2, 0, 0], [0, 0, 0, 0]])
@@ -87,12 +87,12 @@ def test_a_pose_command_is_a_target_in_the_envs_frame():
     data = rover({"commands": {"goal_pose": POSE}, "observations": observations, "rewards": rewards})
     data["env"]["default_observations"], data["robot"]["init_rot"] = [], [0, 0, 90]
     quarter_turn, commands = Rotation.from_euler("z", 90, degrees=True), []
-    with running(data, ROWS) as env:
+    with running(data, ENVS) as env:
         for _ in range(7):
-            command, target = np.split(array(env.step(torch.ones(ROWS, 2))[0]["policy"]), 2, axis=1)
+            command, target = np.split(array(env.step(torch.ones(ENVS, 2))[0]["policy"]), 2, axis=1)
             np.testing.assert_allclose(target[:, :3], BASE + quarter_turn.apply(command[:, :3]), atol=1e-5)
             np.testing.assert_allclose(
-                Rotation.from_quat(target[:, 3:]).as_rotvec(), [[0, 0, 1 + np.pi / 2]] * ROWS, atol=1e-5
+                Rotation.from_quat(target[:, 3:]).as_rotvec(), [[0, 0, 1 + np.pi / 2]] * ENVS, atol=1e-5
             )
             theirs, ours = array(env.reward_manager.step_rewards).T
             np.testing.assert_allclose(theirs, -ours, atol=1e-5)
@@ -150,12 +150,12 @@ def test_every_usable_observation_reward_condition_event_and_command_runs():
     observations["joint_pos_limit_normalized"]["params"]["asset_cfg"] = {"uid": "rover", "joint_names": "lift"}
     del events["randomize_fixed_tendon_parameters"]
     block = {"commands": commands, "observations": observations, "events": events, "rewards": every("reward")}
-    with running(rover(block, {"signals": every("condition")}), ROWS) as env:
+    with running(rover(block, {"signals": every("condition")}), ENVS) as env:
         for _ in range(3):
-            *_, info = env.step(torch.ones(ROWS, 2))
+            *_, info = env.step(torch.ones(ENVS, 2))
             assert info["task_outcome"]["valid"].all(), env.faults.counts
         env.episode_length_buf[1] = env.max_episode_length
-        assert env.step(torch.ones(ROWS, 2))[3].tolist() == [False, True, False]
+        assert env.step(torch.ones(ENVS, 2))[3].tolist() == [False, True, False]
 
 
 ARM_JOINTS = {"joint_names": ["shoulder.*", "elbow.*", "wrist.*"], "body_name": "wrist_3_link"}
@@ -251,9 +251,9 @@ def test_the_fast_path_and_the_stock_path_agree():
     }
     data, runs, paths = workbench(block, {"failure": {"far": term("Wandered", limit=0.2)}}), [], []
     for fast_path in (True, False):
-        with running(data, ROWS, [own], fast_path=fast_path) as env:
+        with running(data, ENVS, [own], fast_path=fast_path) as env:
             paths.append(type(env.store.io).__name__)
-            steps = [env.step(torch.rand(ROWS, 7) * 2 - 1) for _ in range(20)]
+            steps = [env.step(torch.rand(ENVS, 7) * 2 - 1) for _ in range(20)]
             runs.append([[*seen.values(), reward, ended] for seen, reward, ended, *_ in steps])
     assert paths == ["DirectIO", "StockIO"]
     assert 0 < sum(step[-1].sum() for step in runs[0]) < 20

@@ -12,7 +12,7 @@ from support import running
 
 import rltask
 
-ROWS = 16
+ENVS = 16
 OF_POST = term("get_rigid_object_position", entity_cfg="post")
 POST = np.array([0.5, 0.5, 0.05])
 ACTION = term("last_action")
@@ -63,14 +63,14 @@ def split(env, observations):
 
 
 def test_training_observations():
-    with running(data(), ROWS) as env:
-        actions = torch.rand(6, ROWS, 6) * 2 - 1
+    with running(data(), ENVS) as env:
+        actions = torch.rand(6, ENVS, 6) * 2 - 1
         steps = [split(env, env.reset()[0])] + [split(env, env.step(action)[0]) for action in actions]
         policy, critic = (
             {name: np.stack([step[group][name] for step in steps]) for name in steps[0][group]}
             for group in ("policy", "critic")
         )
-        seen = np.concatenate([np.zeros((1, ROWS, 6)), array(actions)])
+        seen = np.concatenate([np.zeros((1, ENVS, 6)), array(actions)])
         assert list(policy) == ["robot/qpos", "uniform", "gaussian", "shaped", "history", "filtered"]
         assert list(critic) == [*policy, "mass", "noisy_mass"]
         assert stats.kstest((policy["uniform"] - POST).ravel(), stats.uniform(0.1, 0.2).cdf).pvalue > 1e-3

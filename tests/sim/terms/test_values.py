@@ -13,7 +13,7 @@ from rltask import DeclarationError
 from rltask.env import registry
 from rltask.mdp.table import BUILTINS
 
-ROWS, STEPS, WEIGHT = 9, 8, 3.0
+ENVS, STEPS, WEIGHT = 9, 8, 3.0
 GOAL = {"target_pose_key": "goal_pose"}
 ELBOW = {"uid": "ur", "joint_names": ["elbow_joint", "wrist_1_joint"]}
 REGION = [[-0.7, -0.4, 0.3], [-0.5, -0.1, 1.5]]
@@ -25,7 +25,7 @@ CUBE, TO_BLOCK = {"source_entity_cfg": "cube"}, {"source_entity_cfg": "cube", "t
 
 
 def matrix(body):
-    result = np.tile(np.eye(4), (ROWS, 1, 1))
+    result = np.tile(np.eye(4), (ENVS, 1, 1))
     result[:, :3, :3], result[:, :3, 3] = body.r.as_matrix(), body.p
     return result
 
@@ -64,7 +64,7 @@ def tip(s):
 def turn_with(group, own, other):
     """By trying every turn of a group."""
     turns = np.stack([(other.r * each * own.r.inv()).as_rotvec() for each in Rotation.create_group(group)], axis=1)
-    return turns[np.arange(ROWS), norm(turns).argmin(1)]
+    return turns[np.arange(ENVS), norm(turns).argmin(1)]
 
 
 def tilt(s):
@@ -94,11 +94,11 @@ OBSERVATIONS = [
     (term("get_rigid_object_pose", entity_cfg={"uid": "ur", "link_names": "left_finger"}), lambda s: matrix(s.finger)),
     (term("get_rigid_object_pose", entity_cfg="cube", to_matrix=False), lambda s: np.c_[s.cube.p, s.cube.r.as_quat()]),
     (term("get_rigid_object_position", entity_cfg="post"), lambda s: s.post.p),
-    (term("get_rigid_object_position", entity_cfg="table"), lambda s: np.tile([0, 0, -0.05], (ROWS, 1))),
-    (term("get_rigid_object_position", entity_cfg="ur"), lambda s: np.tile([0.05, 0.02, 0.01], (ROWS, 1))),
+    (term("get_rigid_object_position", entity_cfg="table"), lambda s: np.tile([0, 0, -0.05], (ENVS, 1))),
+    (term("get_rigid_object_position", entity_cfg="ur"), lambda s: np.tile([0.05, 0.02, 0.01], (ENVS, 1))),
     (term("get_rigid_object_velocity", entity_cfg="cube"), lambda s: np.c_[s.cube.v, s.cube.w]),
     (term("get_rigid_object_velocity", entity_cfg="tcp"), lambda s: np.c_[s.tcp.v, s.tcp.w]),
-    (term("get_rigid_object_mass", entity_cfg="cube"), lambda s: np.full(ROWS, CUBE_MASS)),
+    (term("get_rigid_object_mass", entity_cfg="cube"), lambda s: np.full(ENVS, CUBE_MASS)),
     (term("target_position"), lambda s: s.goal.p),
     (term("target_pose"), lambda s: np.c_[s.goal.p, s.goal.r.as_quat()]),
     (term("vector_to_target", source_entity_cfg="tcp"), lambda s: s.goal.p - s.tcp.p),
@@ -137,7 +137,7 @@ OBSERVATIONS = [
         lambda s: s.tcp.r.inv().apply(turn_with("C6", s.cube, s.goal)),
     ),
     (term("last_action"), lambda s: s.action),
-    (term("episode_progress"), lambda s: np.full(ROWS, s.step / 500)),
+    (term("episode_progress"), lambda s: np.full(ENVS, s.step / 500)),
     (term("outcome_value", name="signals.0_object_near_target.distance"), lambda s: norm(s.goal.p - s.cube.p)),
 ]
 REWARDS = [
@@ -198,7 +198,7 @@ REWARDS = [
         term("joint_limit_penalty", entity_cfg=ELBOW, margin=1.6),
         lambda s: -np.maximum(1.6 - abs(s.limits[:, 2:4] - s.q[:, 2:4, None]).min(2), 0).sum(1),
     ),
-    (term("constant_reward"), lambda s: np.ones(ROWS)),
+    (term("constant_reward"), lambda s: np.ones(ENVS)),
     (term("success_reward"), lambda s: (s.cube.p[:, 0] > -0.6) & (s.cube.p[:, 1] < -0.25)),
     (term("failure_penalty"), lambda s: -1.0 * (s.cube.p[:, 1] > -0.25)),
 ]
@@ -298,11 +298,11 @@ def trial():
         "failure": {"far": term("object_in_region", entity_cfg="cube", region=[[-9, -0.25, -9], [9, 9, 9]])},
     }
     env_block = {"observations": observations, "rewards": blocks(REWARDS, weight=WEIGHT), "events": events}
-    with running(workbench(env_block | {"ignore_terminations": True}, task), ROWS) as env:
+    with running(workbench(env_block | {"ignore_terminations": True}, task), ENVS) as env:
         before, steps = raw(env), []
-        before.action = np.zeros((ROWS, 6))
+        before.action = np.zeros((ENVS, 6))
         for step in range(1, STEPS + 1):
-            action = torch.rand(ROWS, 6) * 2 - 1
+            action = torch.rand(ENVS, 6) * 2 - 1
             *_, info = env.step(action)
             state = raw(env)
             state.step, state.action, state.before = step, array(action), before
@@ -312,14 +312,14 @@ def trial():
             steps.append((before := state, measured(env, info)))
 
         env.reset()
-        rows = env.select_envs(None)
-        velocity = env.state.velocity("cube")[:1].repeat(ROWS, 1)
-        env.state.place("cube", rows, env.state.pose("cube")[:1].repeat(ROWS, 1))
-        env.state.set_velocity("cube", rows, velocity)
-        env.state.place_joints(None, rows, env.state.joint_pos()[:1].repeat(ROWS, 1))
+        envs = env.select_envs(None)
+        velocity = env.state.velocity("cube")[:1].repeat(ENVS, 1)
+        env.state.place("cube", envs, env.state.pose("cube")[:1].repeat(ENVS, 1))
+        env.state.set_velocity("cube", envs, velocity)
+        env.state.place_joints(None, envs, env.state.joint_pos()[:1].repeat(ENVS, 1))
         env.targets["goal_pose"][1:] = env.targets["goal_pose"][0]
         for action in torch.rand(3, 1, 6):
-            *_, info = env.step(action.repeat(ROWS, 1))
+            *_, info = env.step(action.repeat(ENVS, 1))
         assert np.ptp(array(env.scene.env_origins), axis=0)[:2].min() >= 14
         return steps, measured(env, info)
 
@@ -328,7 +328,7 @@ def trial():
 def test_observation(trial, name):
     tolerance = 0.1 if "efforts" in name else 1e-4
     for state, values in trial[0]:
-        expected = named(OBSERVATIONS)[name][1](state).reshape(ROWS, -1)
+        expected = named(OBSERVATIONS)[name][1](state).reshape(ENVS, -1)
         np.testing.assert_allclose(values["observation", name], expected, atol=tolerance)
 
 

@@ -9,9 +9,9 @@ from support import command
 
 from rltask.runs.run_folder import RunFolder, load_checkpoint
 
-ROWS, STEPS = 4, 4
+ENVS, STEPS = 4, 4
 TINY = ["max_episode_steps=5", f"agent.num_steps_per_env={STEPS}", "agent.save_interval=1"]
-TINY += ["agent.actor.hidden_dims=[8]", "agent.critic.hidden_dims=[8]", "--num_envs", ROWS, "--device", "cpu"]
+TINY += ["agent.actor.hidden_dims=[8]", "agent.critic.hidden_dims=[8]", "--num_envs", ENVS, "--device", "cpu"]
 
 
 def updates_in(folder):
@@ -53,7 +53,7 @@ def test_five_kills_each_resume(tmp_path, seed, workers):
     finished = command("train", "--resume", folder, "--max_iterations", total, *shared)
     assert finished.returncode == 0, finished.stderr
     last, algorithm = load_checkpoint(folder / f"model_{total - 1}.pt"), RunFolder(folder).agent().algorithm
-    assert last["infos"]["transitions"] == last["actor_state_dict"]["obs_normalizer.count"] == total * STEPS * ROWS
+    assert last["infos"]["transitions"] == last["actor_state_dict"]["obs_normalizer.count"] == total * STEPS * ENVS
     optimiser_steps = total * algorithm.num_learning_epochs * algorithm.num_mini_batches
     assert last["optimizer_state_dict"]["state"][0]["step"] == optimiser_steps
     assert [step for step, _ in scalars(folder, "Loss/value")] == list(range(total))

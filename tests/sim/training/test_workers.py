@@ -21,7 +21,7 @@ def second_worker_wins(env):
     wins = (env.episode_step == 3) & (os.environ.get("RANK") == "1")
     return ConditionResult(wins, torch.ones_like(wins))
 """
-STEPS, ROWS = 12, 8
+STEPS, ENVS = 12, 8
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def training(tmp_path):
     task = deployment(max_episode_steps=6, rl_task={"success": {"wins": {"func": "second_worker_wins"}}})
     (tmp_path / "task.json").write_text(json.dumps(task))
     settings = [f"agent.num_steps_per_env={STEPS}", "agent.init_at_random_ep_len=false", "agent.save_interval=1"]
-    options = {"--terms": tmp_path / "terms.py", "--num_envs": ROWS, "--device": "cpu", "--out": tmp_path / "run"}
+    options = {"--terms": tmp_path / "terms.py", "--num_envs": ENVS, "--device": "cpu", "--out": tmp_path / "run"}
     return ["train", str(tmp_path / "task.json"), *settings, *(str(word) for pair in options.items() for word in pair)]
 
 
@@ -40,8 +40,8 @@ def assert_combined_over_workers(folder, updates):
     # Per environment and update, the one worker ends 4 successes and the other 2 time-outs.
     assert rates == pytest.approx([4 / 6] * updates)
     checkpoint = load_checkpoint(RunFolder(folder).latest_checkpoint())
-    assert checkpoint["actor_state_dict"]["obs_normalizer.count"] == updates * STEPS * ROWS
-    assert checkpoint["infos"]["transitions"] == updates * STEPS * ROWS
+    assert checkpoint["actor_state_dict"]["obs_normalizer.count"] == updates * STEPS * ENVS
+    assert checkpoint["infos"]["transitions"] == updates * STEPS * ENVS
 
 
 def test_the_run_resumes_after_a_dead_worker_and_a_dead_parent_and_a_signal_saves(training, tmp_path):
@@ -82,7 +82,7 @@ def test_the_run_resumes_after_a_dead_worker_and_a_dead_parent_and_a_signal_save
         process.kill()
     last = RunFolder(folder).latest_checkpoint()
     assert process.returncode == 130 and f"{last} is saved" in output and "Traceback" not in output
-    assert load_checkpoint(last)["infos"]["transitions"] == (load_checkpoint(last)["iter"] + 1) * STEPS * ROWS
+    assert load_checkpoint(last)["infos"]["transitions"] == (load_checkpoint(last)["iter"] + 1) * STEPS * ENVS
 
 
 def test_two_workers_write_one_run_with_combined_counts_and_it_evaluates(training, tmp_path):
@@ -96,7 +96,7 @@ def test_two_workers_write_one_run_with_combined_counts_and_it_evaluates(trainin
     summary = json.loads(evaluated.stdout)
     assert (summary["episodes"], summary["accepted"], summary["success_rate"]) == (4, 0, 0)
     assert summary["ci95"] == pytest.approx([0, 0.4899], abs=1e-4)
-    assert summary["train_transitions"] == 3 * STEPS * ROWS
+    assert summary["train_transitions"] == 3 * STEPS * ENVS
 
 
 def test_two_torchrun_nodes_train_one_run(training, tmp_path, monkeypatch):

@@ -22,20 +22,20 @@ def play(queues):
         yield endings
 
 
-@pytest.mark.parametrize("rows", [1, 3, 10, 64])
-def test_three_successes_and_seven_failures_log_three_tenths(rows):
+@pytest.mark.parametrize("envs", [1, 3, 10, 64])
+def test_three_successes_and_seven_failures_log_three_tenths(envs):
     episodes = [(steps, steps in (1, 9, 30)) for steps in (1, 2, 2, 9, 4, 17, 30, 2, 5, 8)]
-    logs = [endings.log(has_success=True) for endings in play([episodes[row::rows] for row in range(rows)])]
+    logs = [endings.log(has_success=True) for endings in play([episodes[env_id::envs] for env_id in range(envs)])]
     for name, rate in {"Metrics/success_rate": 0.3, "Endings/failure.fallen": 0.7}.items():
         values = torch.cat([log[name] for log in logs if log])
         assert len(values) == 10 and values.mean() == pytest.approx(rate)
 
 
-@pytest.mark.parametrize("rows", [1, 2, 10, 100])
-def test_half_succeed_at_step_5_and_half_time_out_at_100(rows):
+@pytest.mark.parametrize("envs", [1, 2, 10, 100])
+def test_half_succeed_at_step_5_and_half_time_out_at_100(envs):
     quick, slow = (5, True), (100, False)
-    queues = [[quick, slow] * 60] if rows == 1 else [[slow if row % 2 else quick] * 60 for row in range(rows)]
-    quota, results = Quota(100, rows), []
+    queues = [[quick, slow] * 60] if envs == 1 else [[slow if env_id % 2 else quick] * 60 for env_id in range(envs)]
+    quota, results = Quota(100, envs), []
     for endings in play(queues):
         results += endings.accepted[quota.admit(endings.envs)].tolist()
         if quota.is_met:

@@ -10,10 +10,10 @@ from rltask.training.stopping import InvalidStreak
 CAUSES, UPDATE = ["time_limit", "success"], 24
 
 
-def tallies(rows, limit, updates, stagger, share=0.5, slow=None):
+def tallies(envs, limit, updates, stagger, share=0.5, slow=None):
     """A share of the episodes succeed at step 5, and the others end at step ``slow``. Each step pays 1."""
-    chance, counter, ledger = np.random.default_rng(0), EpisodeCounter(rows, CAUSES), EpisodeLedger(rows, limit)
-    wins, head_start = chance.random(rows) < share, chance.integers(limit, size=rows) * stagger
+    chance, counter, ledger = np.random.default_rng(0), EpisodeCounter(envs, CAUSES), EpisodeLedger(envs, limit)
+    wins, head_start = chance.random(envs) < share, chance.integers(limit, size=envs) * stagger
     for _ in range(updates):
         endings = []
         for _ in range(UPDATE):
@@ -22,7 +22,7 @@ def tallies(rows, limit, updates, stagger, share=0.5, slow=None):
             endings.append(counter.collect(np.stack([won, won, won & False, won | late, head_start == 0, ~won, won])))
             counter.restart(ended := endings[-1].envs)
             wins[ended], head_start[ended] = chance.random(len(ended)) < share, 0
-        yield Tally.from_sums(ledger.settle(np.ones((UPDATE, rows)), endings).tolist(), CAUSES)
+        yield Tally.from_sums(ledger.settle(np.ones((UPDATE, envs)), endings).tolist(), CAUSES)
 
 
 @pytest.mark.parametrize("stagger", [True, False])
