@@ -14,6 +14,9 @@ from rltask.assets.transforms import moved, transform
 JAW_WORDS = re.compile("grip|jaw|finger|claw", re.IGNORECASE)
 LONGEST_FINGER = 0.3
 """Metres. A longer branch is a limb."""
+NO_ARM = re.compile("leg|hip|knee|thigh|wheel|head|neck|(^|_)haa($|_)", re.IGNORECASE)
+ARM_JOINTS, SHORTEST_ARM = 4, 0.25
+"""The least that a branch has to have to be an arm: joints, and metres from its first to its last."""
 TIP_SHARE = 0.25
 """The part of a finger's length that counts as its tip."""
 TRAVEL_SAMPLES = 21
@@ -21,9 +24,31 @@ USUAL_OPENING = 0.045
 """Metres. A single jaw's grasp centre is that of an object this wide, so that any narrower one clears the fixed jaw."""
 
 
-def find_hand(description: Description, finds_single_jaw: bool) -> int:
+@functools.lru_cache(maxsize=32)
+def find_arms(description: Description) -> list[list[Joint]]:
+    """The joints of each long branch, its hand included. A model that does not branch into limbs is one arm."""
+
+    def length(joint: Joint) -> tuple[int, float]:
+        """Of the longest chain below it, in joints and in metres."""
+        below = [(length(each), np.linalg.norm(each.pose[:3, 3])) for each in children(joint.child)]
+        return max(((count + 1, float(metres + step)) for (count, metres), step in below), default=(1, 0.0))
+
+    def children(body: str) -> list[Joint]:
+        return [joint for joint in description.joints if joint.parent in description.moving_with(body)]
+
+    def limbs(body: str) -> list[Joint]:
+        named = [joint for joint in children(body) if not NO_ARM.search(joint.name)]
+        long = [joint for joint in named if (own := length(joint))[0] >= ARM_JOINTS and own[1] > SHORTEST_ARM]
+        branches = [(joint, limbs(joint.child)) for joint in long]
+        return [each for joint, further in branches for each in (further if len(further) > 1 else [joint])]
+
+    roots = limbs(description.joints[0].parent)
+    arms = [[each for each in description.joints if each.child in description.bodies_below(root)] for root in roots]
+    return arms if len(arms) > 1 else [description.joints]
+
+
+def find_hand(joints: list[Joint], finds_single_jaw: bool) -> int:
     """The index of the hand's first joint: where the chain branches, or else a last joint that is named as a jaw."""
-    joints = description.joints
     parents = [joint.parent for joint in joints]
     if branch := next((index for index, parent in enumerate(parents) if parents.count(parent) > 1), 0):
         return branch
@@ -150,7 +175,7 @@ class Gripper:
         gaps = np.array([self._gap(self._half_open | {joint.name: position}) for position in positions])
         if gaps[0] > gaps[-1] + 1e-6:
             positions, gaps = positions[::-1], gaps[::-1]
-        # Links of one robot do not collide, so fingers that meet before their limit would pass through each other.
+        # The fingers of one hand do not collide, so those that meet before their limit would pass through each other.
         crosses = not self.has_fixed_jaw and gaps[0] > gaps.min() + 0.002
         return float(positions[gaps.argmin() if crosses else 0]), float(positions[-1])
 

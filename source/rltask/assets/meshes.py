@@ -1,5 +1,6 @@
 """Reads a mesh file. ``trimesh`` imports ``scipy``, which must wait until Kit has started."""
 
+import functools
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -61,8 +62,14 @@ def read_parts(path: Path, is_link: bool) -> list[Any]:
     return parts
 
 
-def read_mesh(path: str, physics_version: int) -> Any:
+def read_mesh(path: str, physics_version: int, scale: Any = 1.0, is_centred: bool = False) -> Any:
     """A rigid object's file as one of trimesh's meshes. Version 1 takes its numbers as they stand."""
+    mesh = _read_mesh(path, physics_version, Path(path).stat().st_mtime_ns).copy().apply_scale(scale)
+    return mesh.apply_translation(-mesh.bounds.mean(0)) if is_centred else mesh
+
+
+@functools.lru_cache(maxsize=256)
+def _read_mesh(path: str, physics_version: int, _modified: int) -> Any:
     import trimesh
 
     parts = read_parts(Path(path), is_link=False)
@@ -82,13 +89,10 @@ def is_nearly_convex(mesh: Any, hollow: float = 0.03) -> bool:
     return bool(is_flat or abs(abs(mesh.volume) / mesh.convex_hull.volume - 1) < hollow)
 
 
-def surface_points(triangles: np.ndarray) -> np.ndarray:
+def surface_points(triangles: np.ndarray, count: int = SURFACE_POINTS) -> np.ndarray:
     """Points that are spread evenly over ``(n, 3, 3)`` triangles."""
     edges = triangles[:, 1:] - triangles[:, :1]
-    areas, spread = (
-        np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1).cumsum(),
-        spread_evenly(SURFACE_POINTS, 3),
-    )
+    areas, spread = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1).cumsum(), spread_evenly(count, 3)
     chosen, weights = np.searchsorted(areas, spread[:, 0] * areas[-1]), spread[:, 1:]
     weights = np.where(weights.sum(1, keepdims=True) > 1, 1 - weights, weights)
     return triangles[chosen, 0] + (weights[:, :, None] * edges[chosen]).sum(1)

@@ -1,18 +1,31 @@
 """Simple shapes that stand in for objects, links and handles where a grasp or a free place is worked out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rltask.assets.description import Description
-from rltask.assets.transforms import moved
+from rltask.assets.transforms import moved, spread_evenly
 
 HANDLE_REACH = 0.03
 """Metres around a frame without a shape of its own, within which its body's surface counts as the handle."""
-
-
 SLANT = 0.6
 """The tangent of the angle by which an approach leans along a bar, towards the way that the hand points at first."""
+
+
+def _directions(count: int) -> np.ndarray:
+    heights, turns = (spread_evenly(count, 2) * [2, 2 * np.pi] - [1, 0]).T
+    radii = np.sqrt(1 - heights**2)
+    return np.vstack([np.eye(3), -np.eye(3), np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights])])
+
+
+DIRECTIONS = _directions(250)
+"""The six axes, and unit vectors that are spread over all other directions."""
+
+
+def outermost(points: np.ndarray) -> np.ndarray:
+    """The few points that span nearly the same convex hull, and exactly the same box."""
+    return points[np.unique((points @ DIRECTIONS.T).argmax(0))]
 
 
 class Solid(NamedTuple):
@@ -20,13 +33,17 @@ class Solid(NamedTuple):
 
     centre: np.ndarray
     half: np.ndarray
-    disc: float = 0.0
-    ball: float = 0.0
+    disc: Any = 0.0
+    ball: Any = 0.0
 
     @classmethod
     def around(cls, points: np.ndarray) -> "Solid":
         low, high = points.min(0), points.max(0)
         return cls((low + high) / 2, (high - low) / 2)
+
+    @classmethod
+    def enclosing(cls, solids: list["Solid"]) -> "Solid":
+        return cls.around(np.array([each.centre + side * each.extents for each in solids for side in (-1, 1)]))
 
     @property
     def extents(self) -> np.ndarray:

@@ -6,7 +6,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from rltask.declaration.paths import AssetBundle, names_an_asset
+from rltask.assets.packing import pack
+from rltask.declaration.paths import ASSETS, AssetBundle, names_an_asset
+from rltask.declaration.shape_sets import mesh_files
 
 
 def round_trip_yaml() -> YAML:
@@ -43,9 +45,22 @@ class Copier:
             file = (old / value).resolve()
             if key == "component":
                 self.copy(file, target := self._unused(Path("components", file.name)))
+            elif file.is_dir():
+                target = self._copy_folder(file)
             else:
                 target = Path(self.assets.add(file))
             node[key] = os.path.relpath(target, new)
+
+    def _copy_folder(self, folder: Path) -> Path:
+        """Its meshes keep their places in it, since those give the shapes their names."""
+        packed = {mesh: pack(mesh) for mesh in mesh_files(folder)}
+        target = Path(ASSETS, folder.name)
+        if any(Path(name).is_relative_to(target) for name in self.assets.files):
+            target = target.with_name(f"{folder.name}_{len(self.assets.files)}")
+        for mesh, own in packed.items():
+            home = target / mesh.relative_to(folder).parent
+            self.assets.files |= {str(home / Path(name).name): content for name, content in own.files.items()}
+        return target
 
     def _unused(self, path: Path) -> Path:
         return self._unused(path.with_stem(f"{path.stem}_2")) if path in self.documents else path

@@ -1,12 +1,12 @@
 """Works out a ``robot`` block for a model: its parts, its TCP and a start pose."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares, minimize
 
-from rltask.assets.description import Link
+from rltask.assets.description import Joint, Link
+from rltask.assets.gripper import Gripper, find_arms, find_hand
 from rltask.assets.kinematics import body_poses, link_pose, sample_qpos
 from rltask.assets.transforms import moved, spread_evenly, transform
 from rltask.declaration.robot import Robot
@@ -16,33 +16,55 @@ DISTANCE, HEIGHT = 0.5, 0.25
 """Where the start pose puts the TCP, as shares of the reach: in front of the base, and above it."""
 
 
-@dataclass(frozen=True)
-class RobotBlock:
-    keys: dict[str, Any]
-    """All but the model's source."""
+class ArmFacts(NamedTuple):
     tcp_pose: np.ndarray
     """At the start pose, in the frame of the base."""
     reach: float
-    """The TCP's greatest horizontal distance from the first joint."""
+    """The TCP's greatest horizontal distance from the arm's first joint."""
+
+
+class RobotBlock(NamedTuple):
+    keys: dict[str, Any]
+    """All but the model's source."""
+    arms: dict[str, ArmFacts]
+    grippers: list[Gripper]
 
 
 def suggest_block(robot: Robot) -> RobotBlock:
-    description, arm = robot.description, robot.driven_joints("arm", None, "arm")
-    end_link, offset = (robot.end_link("arm"), None) if robot.robot_type else _tool(robot)
-    link = description.links[end_link]
-    tcp = robot.frames["tcp/arm"] if offset is None else Link(link.body, (np.array(link.offset) @ offset).tolist())
-    poser = _Poser(robot, arm, tcp)
-    qpos = robot.start_qpos
-    if not robot.robot_type:
-        for gripper in robot.grippers:
-            qpos |= gripper.qpos(gripper.usual_opening())
-        qpos = description.with_followers(_rounded(robot, qpos | poser.bent_pose()))
-    tool: dict[str, Any] = {"end_link_name": end_link}
-    if offset is not None:
-        is_turned = not np.allclose(offset[:3, :3], np.eye(3), atol=1e-3)
-        tool["tcp"] = ((offset if is_turned else offset[:3, 3]).round(4) + 0.0).tolist()
-    keys = {"init_qpos": list(qpos.values()), "control_parts": robot.parts, "solver_cfg": {"arm": tool}}
-    return RobotBlock(keys, link_pose(body_poses(description, qpos), tcp), poser.reach)
+    parts = _limb_parts(robot) if robot.has_several_arms else robot.parts
+    robot, description = robot.model_copy(update={"control_parts": parts}), robot.description
+    qpos, tools, posers = robot.start_qpos, {}, {}
+    for gripper in () if robot.robot_type else robot.grippers:
+        qpos |= gripper.qpos(gripper.usual_opening())
+    for part in (part for part in parts if part.endswith("arm")):
+        end_link, offset = (robot.end_link(part), None) if robot.robot_type else _tool(robot, part)
+        link, tools[part] = description.links[end_link], dict[str, Any](end_link_name=end_link)
+        tcp = robot.frames[f"tcp/{part}"] if offset is None else Link(link.body, (link.offset @ offset).tolist())
+        posers[part] = poser = _Poser(robot, robot.driven_joints(part, None, part), tcp)
+        if offset is not None:
+            is_turned = not np.allclose(offset[:3, :3], np.eye(3), atol=1e-3)
+            tools[part]["tcp"] = ((offset if is_turned else offset[:3, 3]).round(4) + 0.0).tolist()
+            qpos = description.with_followers(_rounded(robot, qpos | poser.bent_pose()))
+    poses = body_poses(description, qpos)
+    arms = {part: ArmFacts(link_pose(poses, poser.tcp), poser.reach) for part, poser in posers.items()}
+    return RobotBlock(
+        {"init_qpos": list(qpos.values()), "control_parts": parts, "solver_cfg": tools}, arms, robot.grippers
+    )
+
+
+def _limb_parts(robot: Robot) -> dict[str, list[str]]:
+    """An arm and a hand for each limb, by its side where there are two, and ``body`` for all other joints."""
+    limbs, poses, parts = find_arms(robot.description), body_poses(robot.description, robot.start_qpos), {}
+
+    def leftness(limb: list[Joint]) -> tuple[int, float]:
+        return ("left" in limb[0].name.lower()) - ("right" in limb[0].name.lower()), poses[limb[0].child][1, 3]
+
+    sides = ["left", "right"] if len(limbs) == 2 else [f"limb{number}" for number in range(1, len(limbs) + 1)]
+    for side, limb in zip(sides, sorted(limbs, key=leftness, reverse=True), strict=True):
+        names, first_finger = [joint.name for joint in limb], find_hand(limb, finds_single_jaw=True)
+        parts |= {f"{side}_arm": names[:first_finger], f"{side}_hand": names[first_finger:]}
+    parts["body"] = [joint.name for joint in robot.description.joints if all(joint not in limb for limb in limbs)]
+    return {part: names for part, names in parts.items() if names}
 
 
 def _rounded(robot: Robot, qpos: dict[str, float]) -> dict[str, float]:
@@ -50,13 +72,14 @@ def _rounded(robot: Robot, qpos: dict[str, float]) -> dict[str, float]:
     return {joint.name: min(max(round(qpos[joint.name], 3), joint.lower), joint.upper) + 0.0 for joint in joints}
 
 
-def _tool(robot: Robot) -> tuple[str, np.ndarray]:
+def _tool(robot: Robot, arm: str) -> tuple[str, np.ndarray]:
     """The end link and the TCP's offset from it. The TCP's z axis points out of the tool."""
     description = robot.description
-    last = description.joint(robot.parts["arm"][-1])
-    if robot.grippers:
-        return robot.grippers[0].palm, robot.grippers[0].grasp_frame()
-    name = robot.end_link("arm")
+    last = description.joint(robot.parts[arm][-1])
+    for gripper in robot.grippers:
+        if gripper.palm in description.bodies_below(last):
+            return gripper.palm, gripper.grasp_frame()
+    name = robot.end_link(arm)
     frame = np.array(description.links[name].offset)
     # Without a gripper, the tool points the way that its last link extends.
     surface = description.surface(last.child)
@@ -79,12 +102,15 @@ def _tool(robot: Robot) -> tuple[str, np.ndarray]:
 
 class _Poser:
     def __init__(self, robot: Robot, arm: list[str], tcp: Link) -> None:
-        self._description, self._arm, self._tcp, self._start = robot.description, arm, tcp, robot.start_qpos
+        self._description, self._arm, self.tcp, self._start = robot.description, arm, tcp, robot.start_qpos
         joints = [robot.description.joint(name) for name in arm]
         self._lower, self._upper = np.array([joint.travel for joint in joints]).T
         self._middle = (self._lower + self._upper) / 2
-        self._base = moved(joints[0].pose, joints[0].anchor) * [1, 1, 0]
+        shoulder = moved(body_poses(robot.description, self._start)[joints[0].child], joints[0].anchor)
+        self._base, self._is_on_body = shoulder * [1, 1, 0], robot.has_several_arms
         self.reach = self._reach()
+        # An arm on a torso works below its shoulder, and not on the floor.
+        self._base[2] = max(0.0, shoulder[2] - (HEIGHT + 0.3) * self.reach) * self._is_on_body
 
     def bent_pose(self) -> dict[str, float]:
         """The tool points down in front of the base, with the elbow up and the joints far from their limits."""
@@ -94,7 +120,7 @@ class _Poser:
         lower, upper = self._lower + margin, self._upper - margin
 
         def errors(values: np.ndarray, pull: float) -> np.ndarray:
-            pose = link_pose(self._poses(values), self._tcp)
+            pose = link_pose(self._poses(values), self.tcp)
             skew = pose[0, 1] * pose[1, 1]
             # Pointing straight down matters most, since a five-joint arm can hold its orientation only then.
             misses = [(pose[:3, 3] - goal) / max(self.reach, 0.01), 3 * (pose[:3, 2] - [0, 0, -1]), [skew]]
@@ -113,7 +139,7 @@ class _Poser:
 
     def _heading(self) -> np.ndarray:
         """Along +x, unless the limits of the first joint put the middle of its travel elsewhere."""
-        if self._upper[0] - self._lower[0] > 1.6 * np.pi or len(self._arm) == 1:
+        if self._upper[0] - self._lower[0] > 1.6 * np.pi or len(self._arm) == 1 or self._is_on_body:
             return np.array([1.0, 0.0, 0.0])
         samples = [np.array([qpos[name] for name in self._arm]) for qpos in sample_qpos(self._description, 100)]
         mean = np.mean([self._outreach(np.array([self._middle[0], *values[1:]])) for values in samples], axis=0)
@@ -129,7 +155,7 @@ class _Poser:
         return -min(minimize(nearness, start, bounds=bounds).fun for start in sorted(samples, key=nearness)[:2])
 
     def _outreach(self, values: np.ndarray) -> np.ndarray:
-        return (link_pose(self._poses(values), self._tcp)[:3, 3] - self._base) * [1, 1, 0]
+        return (link_pose(self._poses(values), self.tcp)[:3, 3] - self._base) * [1, 1, 0]
 
     def _poses(self, values: np.ndarray) -> dict[str, np.ndarray]:
         return body_poses(self._description, self._start | dict(zip(self._arm, values, strict=True)))

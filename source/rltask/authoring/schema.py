@@ -51,7 +51,7 @@ def json_schema(terms: TermTable) -> Schema:
     kinds = [
         (["environment_id"], "Environment"),
         (["embodiment_id"], "Embodiment"),
-        (["id", "robot", "embodiment", "environment", "rl_task"], "Deployment"),
+        (["id", "robot", "robots", "embodiment", "environment", "rl_task"], "Deployment"),
         (["physics"], "Environment"),
         (["simulation"], "Embodiment"),
     ]
@@ -114,6 +114,6 @@ def _add_components(definitions: Schema) -> None:
     }
     deployment["required"] = ["id"]
     deployment["allOf"] = [
-        {"anyOf": [{"required": [key]}, {"required": [component]}]}
-        for key, component in (("robot", "embodiment"), ("physics", "environment"))
+        {"anyOf": [{"required": [key]} for key in choices]}
+        for choices in (("robot", "robots", "embodiment"), ("physics", "environment"))
     ]

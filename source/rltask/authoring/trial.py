@@ -17,7 +17,7 @@ from rltask.rollout.buffer import EpisodeBuffer
 from rltask.rollout.evaluation import run_episodes
 from rltask.rollout.milestones import Milestones
 from rltask.rollout.policies import make_policy
-from rltask.rollout.route import Route
+from rltask.rollout.route import Script
 from rltask.runs.selection import Selection
 from rltask.simulation.protocol import Env
 
@@ -34,6 +34,7 @@ def run_trial(
     """The findings as plain data. The task runs as in evaluation, without noise or curriculum."""
     task = selection.task.declared("tried")
     deployment, cfg = task.deployment, task.evaluation_cfg(device)
+    cfg.shapes = cfg.shapes or "all"
     steps = min(deployment.max_episode_steps, MAX_STEPS)
     cfg.episode_length_s = steps * deployment.step_dt
     gamma = selection.agent.algorithm.gamma if gamma is None else gamma
@@ -73,7 +74,7 @@ def _resets(env: Env) -> dict[str, Any]:
 class _Hindrances(Listener):
     """Asks a route why an episode has failed, before the reset makes it forget."""
 
-    def __init__(self, env: Env, route: Route | None) -> None:
+    def __init__(self, env: Env, route: Script | None) -> None:
         self._route, self.latest = route, dict[int, list[str]]()
         env.listeners.append(self)
 
@@ -93,7 +94,9 @@ def _score(selection: Selection, env: Env, name: str) -> dict[str, Any]:
             paid += [frame[episode.env_id] for frame in buffer.ended[episode.env_id].frames][1:]
             reached.append(milestones.reached(episode.env_id))
             unmet.update(() if episode.accepted else hindrances.latest.get(episode.env_id, ()))
-    env.listeners[:] = [each for each in env.listeners if each not in (milestones, hindrances, policy.route)]
+    env.listeners[:] = [each for each in env.listeners if each not in (milestones, hindrances)]
+    if policy.route is not None:
+        policy.route.close()
     failures = [each for each, episode in zip(reached, episodes, strict=True) if not episode.accepted]
     first_episodes = torch.stack(paid)
     sizes = {

@@ -92,7 +92,11 @@ def _summary(task: DeclaredTask) -> dict[str, Any]:
         "physics_dt": deployment.physics_config.physics_dt,
         "sim_steps_per_control": deployment.env.sim_steps_per_control,
         "max_episode_steps": deployment.max_episode_steps,
-        "joints": deployment.robot.description.joint_names,
+        "joints": deployment.robot_joint_names,
+        "shapes": {
+            uid: {"count": len(entity.shapes), "held_out": entity.held_out or []}
+            for uid, entity in deployment.varied.items()
+        },
         "notes": [
             f"Newton does not enforce the max_velocity of '{uid}'."
             for uid, entity in deployment.jointed.items()
@@ -112,6 +116,10 @@ def _print_summary(summary: dict[str, Any]) -> None:
         "time limit": f"{steps} steps, {steps / rate:g} s",
         "joints": ", ".join(summary["joints"]),
     }
+    if shapes := [
+        f"{uid}: {own['count']}, of which {len(own['held_out'])} held out" for uid, own in summary["shapes"].items()
+    ]:
+        lines["shapes"] = "; ".join(shapes)
     for label, text in (lines | {name: ", ".join(terms) for name, terms in summary["terms"].items()}).items():
         console.print(f"  {label:<13}  {text}")
     if summary["demonstration"]:

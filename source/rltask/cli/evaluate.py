@@ -27,6 +27,8 @@ from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import select
 from rltask.view.report.episode_table import write_csv
 
+SHOWN_SHAPES = 20
+
 
 def evaluate(
     source: RunOrTask,
@@ -85,6 +87,15 @@ def print_summary(summary: dict[str, Any]) -> None:
         f"final {name}": "not finite" if mean is None else f"{mean:.4g}"
         for name, mean in summary["final_metrics"].items()
     }
+    for uid, group in summary["shapes"].items():
+        lines[f"shapes of {uid}"] = {"held_out": "held out from training", "training": "those of training"}.get(
+            group, group
+        )
+        rates = list(summary["by_shape"].get(uid, {}).items())
+        for name, own in rates[:SHOWN_SHAPES]:
+            lines[f"  {uid}: {name}"] = f"{own['success_rate']:.1%} ({own['accepted']} of {own['episodes']})"
+        if len(rates) > SHOWN_SHAPES:
+            lines[f"  {uid}: {len(rates) - SHOWN_SHAPES} others"] = "at least as good; --json and --csv list them"
     width = max(map(len, lines))
     for label, value in lines.items():
         console.print(f"  {label:<{width}}  {value}")

@@ -40,13 +40,13 @@ def inspect(
             column.overflow = "fold"
         console.print(table, "")
     block = suggest_block(robot)
-    position, direction = (
-        (values.round(3) + 0.0).tolist() for values in (block.tcp_pose[:3, 3], block.tcp_pose[:3, 2])
-    )
-    angles = (np.degrees(roll_pitch_yaw(block.tcp_pose)).round(1) + 0.0).tolist()
-    print(f"# At this start pose the TCP is at {position}, turned by {angles} degrees.")
-    print(f"# Its z axis points along {direction}. It reaches {block.reach:.2f} m out from the first joint.")
-    for gripper in robot.grippers:
+    for part, (pose, reach) in block.arms.items():
+        position, direction = ((values.round(3) + 0.0).tolist() for values in (pose[:3, 3], pose[:3, 2]))
+        angles = (np.degrees(roll_pitch_yaw(pose)).round(1) + 0.0).tolist()
+        tcp = f"the TCP of {part}" if len(block.arms) > 1 else "the TCP"
+        print(f"# At this start pose {tcp} is at {position}, turned by {angles} degrees.")
+        print(f"# Its z axis points along {direction}. It reaches {reach:.2f} m out from the first joint.")
+    for gripper in block.grippers:
         for name, (closed, opened) in gripper.strokes.items():
             print(f"# {name} is closed at {closed:.4g} and open at {opened:.4g}.")
     print(to_yaml({"robot": source | block.keys}), end="")

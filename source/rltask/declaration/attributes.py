@@ -21,6 +21,7 @@ RESERVED_UIDS = (
     f"{CONFIG_METHODS} tcp ground terrain class_type num_envs env_spacing lazy_sensor_update replicate_physics "
     "filter_collisions clone_in_fabric clone_cfg".split()
 )
+DEFAULT_DENSITY = 1000.0
 Uid = Annotated[Name, not_reserved(RESERVED_UIDS, "Choose another uid.")]
 
 

@@ -52,19 +52,21 @@ def _drawn(deployment: Deployment) -> tuple[set[str], set[str]]:
             turned |= _read_by(params) if params["rotation_range"] else set()
         elif not event.func.startswith("randomize_"):
             moved, turned = moved | _read_by(params), turned | _read_by(params)
-    return moved - {f"'{deployment.robot.uid}'"}, turned
+    return moved - {f"'{uid}'" for uid in deployment.all_robots}, turned
 
 
 def _aligned(deployment: Deployment) -> set[str]:
     """What the hand turns to suit: an object with corners, and a goal under ``align``."""
     steps = deployment.demonstration or []
-    picked = [step.pick for step in steps if step.pick and not deployment.objects[step.pick.entity.uid].shape.radius]
-    return _read_by([picked, [step.place for step in steps if step.place and step.place.align]])
+    picks = [step.pick for step in steps if step.pick]
+    picked = [pick for pick in picks if not all(shape.radius for shape in deployment.objects[pick.entity.uid].shapes)]
+    return _read_by(
+        [picked, [step.insert or step.place for step in steps if step.insert or (step.place and step.place.align)]]
+    )
 
 
 def _can_turn(deployment: Deployment, terms: TermLookup) -> Iterator[bool]:
-    robot = deployment.robot
     for term in deployment.env.actions.values():
-        action = terms.find("action", term.func).target
+        action, robot = terms.find("action", term.func).target, deployment.robot_of(term.params)
         if robot.parts[robot.default_part][-1] in action.joints(robot, term.params):
             yield action.turning(robot, term.params)[1]

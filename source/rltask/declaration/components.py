@@ -9,7 +9,7 @@ from rltask.declaration.scene import Scene
 from rltask.declaration.terms import TERM_SECTIONS
 from rltask.errors import DeclarationError, Problem, suggest
 
-SCENE_KEYS = tuple(key for key in Scene.model_fields if key != "robot")
+SCENE_KEYS = tuple(key for key in Scene.model_fields if key not in ("robot", "robots"))
 SHARED_KEYS = ("physics", "physics_config", "max_episode_steps", "env", "ground")
 COMPONENT_KEYS = {
     "environment": ("environment_id", "simulation", *SHARED_KEYS, *RUN_TIME_KEYS),
@@ -18,7 +18,7 @@ COMPONENT_KEYS = {
 ROBOT_OVERRIDES = ("uid", "init_pos", "init_rot", "init_qpos")
 HOMES = {
     **dict.fromkeys(
-        ("id", "physics_version", "rl_task", "task_program", "demonstration"), "It belongs in the task file."
+        ("id", "physics_version", "rl_task", "task_program", "demonstration", "robots"), "It belongs in the task file."
     ),
     **dict.fromkeys(SCENE_KEYS, "It belongs in the task file, or under `simulation` in an environment component."),
     "robot": "It belongs in the task file, or is the `simulation` of an embodiment component.",

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rltask.declaration.cues import Arm, cues_by_arm
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Table, from_python
-from rltask.declaration.references import TCP, EntityRef, FrameRef, TargetKey
+from rltask.declaration.references import EntityRef, FrameRef, TargetKey, is_tcp, tcp_of
 from rltask.declaration.scope import TermLookup
 from rltask.declaration.sights import Sight, frame_of, sight, vector
-from rltask.declaration.steps import step_sights
+from rltask.declaration.step_sights import step_sights
 from rltask.declaration.survey import section
 from rltask.declaration.terms import ConditionTerm
 
@@ -46,29 +47,34 @@ def _observations(deployment: Deployment, terms: TermLookup) -> dict[str, Any]:
     if not sights:
         return {}
     named: dict[str, Any] = {}
-    for name, term in (sight("tcp", "get_robot_eef_pose"), *sights):
+    for name, term in (*(sight("tcp", "get_robot_eef_pose", part_name=arm) for arm in _arms(deployment)), *sights):
         if term not in named.values():
             named[f"{name}_{len(named)}" if name in named else name] = term
     return named
 
 
+def _arms(deployment: Deployment) -> list[Arm]:
+    """Those that the demonstration moves, or else each robot's own."""
+    robots = deployment.all_robots
+    own = [f"{uid}/{robot.default_part}" if len(robots) > 1 else None for uid, robot in robots.items()]
+    return list(cues_by_arm(deployment.demonstration or [], deployment)) or own
+
+
 def _condition_sights(
     name: str, condition: ConditionTerm, deployment: Deployment, terms: TermLookup
 ) -> Iterator[Sight]:
-    is_outermost = True
+    is_outermost, tcps = True, [FrameRef(uid=tcp_of(arm)) for arm in _arms(deployment)]
     for term in condition.unwrapped():
         known = terms.find("condition", term.func).target if terms.is_builtin(term.func) else None
         entities = [value for value in term.params.values() if isinstance(value, EntityRef)]
-        others = [entity for entity in entities if entity.uid not in (TCP, deployment.robot.uid)]
-        yield from (
-            vector(FrameRef(uid=TCP), frame_of(entity)) for entity in others if entity.uid in deployment.movable
-        )
+        others = [entity for entity in entities if not (is_tcp(entity.uid) or entity.uid in deployment.all_robots)]
+        yield from (vector(tcp, frame_of(each)) for each in others if each.uid in deployment.movable for tcp in tcps)
         if hasattr(known, "observed_as") and (
             others or not entities or any(isinstance(each, FrameRef) for each in entities)
         ):
             yield from known.observed_as(term.params)  # pyright: ignore[reportOptionalMemberAccess]
         else:
-            yield from (vector(FrameRef(uid=TCP), key) for key in term.params.values() if isinstance(key, TargetKey))
+            yield from (vector(tcp, key) for key in term.params.values() if isinstance(key, TargetKey) for tcp in tcps)
         # A wrapped condition has no mask of its own, but its metrics pass through.
         if (metric := getattr(known, "remembers", None)) is not None and (metric or is_outermost):
             yield sight(f"{name}{metric}".replace(".", "_"), "outcome_value", name=name + metric)

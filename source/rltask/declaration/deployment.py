@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.model_files import LATEST_PHYSICS
+from rltask.declaration.cues import cues_by_arm, order_problems
 from rltask.declaration.fields import (
     CONFIG_METHODS,
     Count,
@@ -26,11 +27,12 @@ from rltask.declaration.fields import (
 )
 from rltask.declaration.fingerprint import fingerprint
 from rltask.declaration.physics import PhysicsConfig
-from rltask.declaration.program import TaskProgram
+from rltask.declaration.program import NO_HAND, TaskProgram
 from rltask.declaration.references import TargetKey
 from rltask.declaration.scene import Scene
 from rltask.declaration.scope import TermLookup
-from rltask.declaration.steps import Step, order_problems
+from rltask.declaration.shape_sets import ShapeGroup
+from rltask.declaration.steps import Step
 from rltask.declaration.terms import (
     ActionTerm,
     CommandTerm,
@@ -44,6 +46,7 @@ from rltask.declaration.terms import (
 from rltask.errors import suggest
 
 MAX_ENVS, MAX_STEPS = 65_536, 100
+PLACES = "randomize_rigid_object_pose"
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
 RESERVED_TERMS = frozenset(f"{CONFIG_METHODS} debug_vis".split())
 RESERVED_ENTRIES = frozenset(
@@ -129,6 +132,7 @@ class Deployment(Scene):
     device: Device = "auto"
     arena_space: Positive = 3.0
     max_episodes: Count | None = None
+    shapes: ShapeGroup | None = None
     env: Env = Field(default_factory=Env)
     rl_task: RLTask | None = None
     task_program: TaskProgram | None = None
@@ -152,7 +156,16 @@ class Deployment(Scene):
             yield ("env", "actions"), "a task needs an action, such as `arm: {func: RelativeJointPositionAction}`."
         if self.demonstration and not (self.rl_task and self.rl_task.success):
             yield ("demonstration",), "a demonstration is judged by `rl_task.success`. Add a condition there."
-        yield from order_problems(self.demonstration or [])
+        yield from order_problems(self.demonstration or [], self)
+        if self.shapes and not self.varied:
+            yield ("shapes",), "this chooses among an object's shapes, and no object has several."
+        if self.shapes == "held_out" and not any(entity.held_out for entity in self.varied.values()):
+            yield ("shapes",), "no object has `held_out` shapes."
+        for name, event in self.env.events.items():
+            heights = [end[2] for end in event.params.get("position_range") or ()] if event.func == PLACES else []
+            if len(set(heights)) > 1 and terms.is_builtin(PLACES) and event.params["entity_cfg"].uid in self.varied:
+                message = "an object with several shapes starts at rest on what is below it. Give both ends one z."
+                yield ("env", "events", name, "params", "position_range"), message
         for key in filter(dict(self).get, ("task_program", "demonstration")):
             yield from (((key,), problem) for problem in self._scripting_problems(terms))
         for section in ("actions", "rewards", "curriculum"):
@@ -169,28 +182,35 @@ class Deployment(Scene):
                 yield ("env", "observations", key, "scale"), message
 
     def _scripting_problems(self, terms: TermLookup) -> Iterator[str]:
-        driven, robot, program = [], self.robot, self.task_program
+        driven, program = [], self.task_program
         for name, term in self.env.actions.items():
-            spec = terms.find("action", term.func)
+            spec, robot = terms.find("action", term.func), self.robot_of(term.params)
             if not hasattr(spec.target, "encode") or term.params.get("scale") == 0:
                 yield f"a script cannot act through `env.actions.{name}`. Use a position or TCP action with a scale."
                 return
-            driven += spec.target.joints(robot, term.params)
-        grips = any(step.gripper for step in (program.segments if program else self.demonstration or ()))
-        grips |= any(step.pick or step.move_joint for step in self.demonstration or ())
-        parts = [(program and program.part_name) or robot.default_part, *["hand"] * grips]
-        if missing := [
-            joint for part in parts for joint in robot.driven_joints(part, None, part) if joint not in driven
-        ]:
-            advice = ", or remove `env.actions` to get one for all joints" * bool(program)
-            yield f"this moves {', '.join(missing)}, which no action drives. Add an action for them{advice}."
+            driven += [(robot.uid, joint) for joint in spec.target.joints(robot, term.params)]
+        if program and program.part_name is None and len(self.all_robots) > 1:
+            yield f"the task has several robots, so say which one acts, as in `part_name: {self.robot.uid}/arm`."
+        grips = {program.part_name: any(segment.gripper for segment in program.segments)} if program else {}
+        for arm, cues in cues_by_arm(self.demonstration or [], self).items():
+            grips[arm] = any(cue.kind in ("pick", "take", "move_joint", "gripper") for cue in cues)
+        for arm, is_gripping in grips.items():
+            robot = self.robot_of(arm)
+            if (hand := robot.hand_of(arm)) is None and is_gripping:
+                yield NO_HAND.replace("the robot", f"'{arm}'" if arm else "the robot")
+            parts = [arm or robot.default_part, *([hand] if hand and is_gripping else [])]
+            joints = [joint for part in parts for joint in robot.driven_joints(part, None, part)]
+            if missing := [joint for joint in joints if (robot.uid, joint) not in driven]:
+                advice = ", or remove `env.actions` to get one for all joints" * bool(program)
+                whose = f" of '{robot.uid}'" * (len(self.all_robots) > 1)
+                yield f"this moves {', '.join(missing)}{whose}, which no action drives. Add an action for them{advice}."
 
     def _width(self, entry: list[ObservationTerm], terms: TermLookup) -> int | None:
         if not all(terms.is_builtin(term.func) for term in entry if term.func):
             return None
         if entry[0].func and entry[0].mode == "add":
             return terms.find("observation", entry[0].func).width(entry[0].params, self)
-        return len(self.robot.description.joints)
+        return len(self.robot_joint_names)
 
     @property
     def step_dt(self) -> float:
@@ -208,4 +228,4 @@ class Deployment(Scene):
     def resolved(self) -> dict[str, Any]:
         """Plain data that loads as this task file again, with no component and no reliance on defaults."""
         data = self.model_dump(mode="json")
-        return data | {"ground": data["ground"] or False}
+        return data | {"ground": data["ground"] or False, "robot": None if self.robots else data["robot"]}

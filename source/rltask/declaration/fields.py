@@ -120,7 +120,7 @@ def sized(length: int) -> tuple[AfterValidator, Any]:
     return AfterValidator(check), Field(json_schema_extra={"minItems": length, "maxItems": length})
 
 
-def _ordered(bounds: list[Any]) -> list[Any]:
+def ordered_range(bounds: list[Any]) -> list[Any]:
     low, high = bounds
     if any(a > b for a, b in zip(low, high, strict=True)) if isinstance(low, list) else low > high:
         raise ValueError(f"the range is reversed: {low} exceeds {high}. Write the low end first.")
@@ -181,10 +181,10 @@ Vector3 = Annotated[list[Number], *sized(3)]
 Size3 = Annotated[list[Positive], *sized(3)]
 Direction = Annotated[Vector3, AfterValidator(_nonzero)]
 Color = Annotated[list[Fraction], *sized(3)]
-Range = Annotated[list[Number], *sized(2), AfterValidator(_ordered)]
-PositiveRange = Annotated[list[Positive], *sized(2), AfterValidator(_ordered)]
-NonNegativeRange = Annotated[list[NonNegative], *sized(2), AfterValidator(_ordered)]
-Box = Annotated[list[Vector3], *sized(2), AfterValidator(_ordered)]
+Range = Annotated[list[Number], *sized(2), AfterValidator(ordered_range)]
+PositiveRange = Annotated[list[Positive], *sized(2), AfterValidator(ordered_range)]
+NonNegativeRange = Annotated[list[NonNegative], *sized(2), AfterValidator(ordered_range)]
+Box = Annotated[list[Vector3], *sized(2), AfterValidator(ordered_range)]
 Distinct = AfterValidator(_distinct)
 Axes = Annotated[list[Annotated[Index, Field(le=2)]], Field(min_length=1), Distinct]
 Patterns = Annotated[

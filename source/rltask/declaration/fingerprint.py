@@ -9,7 +9,7 @@ from rltask.assets.packing import pack
 from rltask.declaration.paths import with_assets
 from rltask.declaration.terms import CONDITION_GROUPS, TERM_SECTIONS
 
-RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes")
+RUN_TIME_KEYS = ("num_envs", "seed", "device", "arena_space", "max_episodes", "shapes")
 
 
 def fingerprint(resolved: dict[str, Any]) -> str:
@@ -27,8 +27,10 @@ def ordered(resolved: dict[str, Any]) -> dict[str, Any]:
     data = without_run_time_keys(resolved)
     data["env"] = _with_order(data["env"], TERM_SECTIONS)
     data["rl_task"] = data["rl_task"] and _with_order(data["rl_task"], CONDITION_GROUPS)
-    tools = data["robot"]["solver_cfg"]
-    data["robot"] = data["robot"] | {"default part": "arm" if "arm" in tools else next(iter(tools), "arm")}
+    if data["robot"]:
+        data["robot"] = _with_default_part(data["robot"])
+    else:
+        data["robots"] = list(map(_with_default_part, data["robots"]))
     return _sorted(data)
 
 
@@ -40,13 +42,18 @@ def without_run_time_keys(data: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if key not in RUN_TIME_KEYS}
 
 
+def _with_default_part(robot: dict[str, Any]) -> dict[str, Any]:
+    tools = robot["solver_cfg"]
+    return robot | {"default part": "arm" if "arm" in tools else next(iter(tools), "arm")}
+
+
 def _with_order(block: dict[str, Any], sections: tuple[str, ...]) -> dict[str, Any]:
     return block | {f"order of {key}": list(block[key]) for key in sections if isinstance(block.get(key), dict)}
 
 
 def _sorted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _sorted(item) for key, item in sorted(_with_order(value, ("conditions",)).items())}
+        return {key: _sorted(item) for key, item in sorted(_with_order(value, ("conditions", "links")).items())}
     if isinstance(value, list):
         return [_sorted(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

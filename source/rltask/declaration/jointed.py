@@ -11,9 +11,11 @@ from rltask.assets.description import Description, Link
 from rltask.assets.model import USD_SUFFIXES
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.model_files import LATEST_PHYSICS, TREE_SUFFIXES
+from rltask.assets.touching import touching_pairs
 from rltask.declaration.attributes import Material, Placed
 from rltask.declaration.drives import DRIVE_QUANTITIES, DriveProps
 from rltask.declaration.fields import Flag, Location, Number, fail_at
+from rltask.declaration.links import Links, urdf_file
 from rltask.declaration.paths import existing_file
 from rltask.errors import UserError
 
@@ -26,7 +28,7 @@ def _describe(model: AssetModel, _modified: tuple[int, ...]) -> Description:
 
 
 class Jointed(Placed):
-    """An articulated object."""
+    """A model of links and joints."""
 
     fpath: ModelFile | None = None
     fix_base: Flag = True
@@ -34,7 +36,7 @@ class Jointed(Placed):
     joint_drive_props: DriveProps = Field(default={}, validate_default=True)  # pyright: ignore[reportAssignmentType]
     material_props: Material | None = None
     disable_gravity: Flag | None = None
-    self_collision: Flag = False
+    self_collision: Flag | None = None
     _physics_version: int = LATEST_PHYSICS
 
     def model_post_init(self, context: Any) -> None:
@@ -49,7 +51,7 @@ class Jointed(Placed):
     @property
     def source(self) -> AssetModel:
         if self.fpath is None:
-            raise UserError("give `fpath`, a URDF, xacro, MJCF or USD file.")
+            raise UserError("give either `fpath` (a URDF, xacro, MJCF or USD file) or `links`.")
         return AssetModel(self.fpath, physics_version=self.physics_version)
 
     @property
@@ -60,6 +62,21 @@ class Jointed(Placed):
     @property
     def is_weightless(self) -> bool:
         return bool(self.disable_gravity)
+
+    @property
+    def collides_with_itself(self) -> bool:
+        return bool(self.self_collision)
+
+    @property
+    def hands(self) -> list[list[str]]:
+        """The bodies of each gripper."""
+        return []
+
+    @property
+    def filtered_pairs(self) -> list[tuple[str, str]]:
+        """The bodies that pass through each other although it collides with itself."""
+        is_filtered = self.collides_with_itself and self.physics_version > 1
+        return touching_pairs(self.description, self.start_qpos, self.hands) if is_filtered else []
 
     @property
     def description(self) -> Description:
@@ -114,3 +131,19 @@ class Jointed(Placed):
         if problems:
             fail_at(problems)
         return self
+
+
+class Articulation(Jointed):
+    """An articulated object, from a file or from ``links``."""
+
+    links: Links | None = None
+    _links_file: str | None = None
+
+    @property
+    def source(self) -> AssetModel:
+        if self.links is None:
+            return super().source
+        if self.fpath is not None:
+            raise UserError("give `fpath` or `links`, not both.")
+        self._links_file = self._links_file or str(urdf_file(self.links))
+        return AssetModel(self._links_file, physics_version=self.physics_version)

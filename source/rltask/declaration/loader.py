@@ -70,7 +70,7 @@ def load_deployment(root: Table, terms: TermLookup, overrides: Sequence[str] = (
 def stored_scene(resolved: dict[str, Any]) -> Scene:
     """The scene of a resolved task file, read without its terms."""
     scope = Scope(None, resolved["physics"], resolved.get("physics_version", 1))  # pyright: ignore[reportArgumentType]
-    return Scene.model_validate({key: resolved[key] for key in Scene.model_fields}, context=scope)
+    return Scene.model_validate({key: resolved[key] for key in Scene.model_fields if key in resolved}, context=scope)
 
 
 def validate[M: Model](model: type[M], root: Table, problems: list[Problem], context: Any = None) -> M:

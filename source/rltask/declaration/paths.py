@@ -13,7 +13,7 @@ from rltask.declaration.documents import Items, Table, is_file
 
 ASSETS = "assets"
 """The folder in which a run, a trajectory or a copied task holds its models and meshes."""
-ASSET_HOLDERS = ("robot", "rigid_object", "articulation", "background")
+ASSET_HOLDERS = ("robot", "robots", "rigid_object", "articulation", "background")
 Keys = tuple[Any, ...]
 
 

@@ -7,10 +7,18 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from rltask.declaration.documents import Table, from_python
 from rltask.declaration.fields import Index, Model, Name, Positive, Vector3, either
 from rltask.declaration.references import FrameRef, Part, Target
+from rltask.declaration.robot import GRIPPER_PART
+from rltask.declaration.survey import entity_blocks
 from rltask.declaration.terms import ConditionTerm
 
 NEAR_TARGET_DEFAULTS = {"tolerance": 0.03, "inclusive": True}
 GRIPPER_STEPS = 10
+NO_HAND = "the robot has no part 'hand'. Mount a gripper, or declare one under `control_parts`."
+
+
+def require_hand(scope: Any) -> None:
+    if not any(GRIPPER_PART.search(part.rpartition("/")[2]) for part in scope.parts or ["hand"]):
+        raise ValueError(NO_HAND)
 
 
 class Heading(Model):
@@ -64,8 +72,8 @@ class Segment(Model):
     @field_validator("gripper")
     @classmethod
     def _check_hand(cls, command: str | None, info: ValidationInfo) -> str | None:
-        if command and info.context is not None and "hand" not in (info.context.parts or ["hand"]):
-            raise ValueError("the robot has no part 'hand'. Mount a gripper, or declare one under `control_parts`.")
+        if command and info.context is not None:
+            require_hand(info.context)
         return command
 
     @model_validator(mode="after")
@@ -104,5 +112,9 @@ def add_program_action(root: Table) -> None:
     if root.get("env") is None:
         root.put("env", Table(root.place), root.place)
     if isinstance(env := root["env"], Table) and not env.get("actions"):
-        actions = {"joints": {"func": "JointPositionAction", "params": {"joint_names": ".*"}}}
+        uids = [uid for location, uid, _ in entity_blocks(root) if location[0] == "robots"]
+        patterns = {f"{uid}_joints": f"{uid}/.*" for uid in uids} or {"joints": ".*"}
+        actions = {
+            key: {"func": "JointPositionAction", "params": {"joint_names": each}} for key, each in patterns.items()
+        }
         env.put("actions", from_python(actions, env.place), env.place)

@@ -22,6 +22,15 @@ from rltask.errors import suggest
 TCP = "tcp"
 
 
+def is_tcp(uid: str) -> bool:
+    """``tcp`` may follow a robot or a part, as in ``left/tcp``."""
+    return uid.rpartition("/")[2] == TCP
+
+
+def tcp_of(part: str | None) -> str:
+    return f"{part}/{TCP}" if part else TCP
+
+
 class EntityRef(Model):
     """A scene entity, optionally narrowed to joints or links. ``tcp`` is the robot's tool centre point."""
 
@@ -47,7 +56,11 @@ class EntityRef(Model):
     def _check_uid(cls, uid: str, info: ValidationInfo) -> str:
         scope: Scope | None = info.context
         if scope is not None and scope.kinds is not None:
-            kinds = scope.kinds | {TCP: TCP}
+            if uid == TCP and TCP in cls.kinds and scope.has_several_robots:
+                raise scope.which_robot(TCP)
+            tcps = [tcp_of(each) for each in scope.robots] if scope.has_several_robots else [TCP]
+            tcps += [uid] * (uid in map(tcp_of, [*scope.robots, *(scope.parts or ())]))
+            kinds = scope.kinds | dict.fromkeys(tcps, TCP)
             valid = [name for name, kind in kinds.items() if kind in cls.kinds]
             if uid not in valid:
                 found = (
@@ -154,8 +167,11 @@ Target = Annotated[Name, declared("target", lambda scope: scope.targets, _TARGET
 
 
 def _of_own_robot(part: Any, info: ValidationInfo) -> Any:
-    robot = info.context and info.context.robot
-    return part.removeprefix(f"{robot}/") if robot and isinstance(part, str) else part
+    if (scope := info.context) is None or not isinstance(part, str):
+        return part
+    if scope.has_several_robots and "/" not in part:
+        raise scope.which_robot(part)
+    return part if scope.has_several_robots else part.removeprefix(f"{scope.robot_uid()}/")
 
 
 Part = Annotated[str, BeforeValidator(_of_own_robot), declared("part", lambda scope: scope.parts)]
@@ -166,8 +182,14 @@ ConditionName = Annotated[str, declared("condition", lambda scope: scope.conditi
 def _of_robot(noun: str, names: Callable[[Description], list[str]]) -> AfterValidator:
     def match(patterns: list[str], info: ValidationInfo) -> list[str]:
         scope: Scope | None = info.context
-        description = scope and scope.descriptions.get(scope.robot or "")
-        return match_names(patterns, names(description), noun) if description else patterns
+        if scope is None or not (description := scope.descriptions.get(uid := scope.robot_uid(patterns[0]))):
+            return patterns
+        own = [pattern.removeprefix(f"{uid}/") for pattern in patterns]
+        if not scope.has_several_robots:
+            return match_names(own, names(description), noun)
+        if stray := [pattern for pattern in patterns if not pattern.startswith(f"{uid}/")]:
+            raise scope.which_robot(stray[0]) if "/" not in stray[0] else ValueError("name those of one robot.")
+        return [f"{uid}/{name}" for name in match_names(own, names(description), noun)]
 
     return AfterValidator(match)
 

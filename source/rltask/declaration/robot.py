@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rltask.assets import builtin, kinematics
 from rltask.assets.description import Link
-from rltask.assets.gripper import Gripper, find_hand, gripper_of
+from rltask.assets.gripper import Gripper, find_arms, find_hand, gripper_of
 from rltask.assets.model import Model as AssetModel
 from rltask.assets.transforms import transform
 from rltask.declaration.attributes import Uid
@@ -55,11 +55,19 @@ class Robot(Jointed):
         return self.physics_version > 1 and self.fix_base if self.disable_gravity is None else self.disable_gravity
 
     @property
+    def collides_with_itself(self) -> bool:
+        return self.physics_version > 1 if self.self_collision is None else self.self_collision
+
+    @property
+    def hands(self) -> list[list[str]]:
+        return [gripper.bodies for gripper in self.grippers]
+
+    @property
     def parts(self) -> dict[str, list[str]]:
         """Joint names by part. ``hand`` is the fingers and ``arm`` the chain above them, unless declared."""
         names, is_current = self.description.joint_names, self.physics_version > 1
         declared = {part: match_names(patterns, names, "joint") for part, patterns in self.control_parts.items()}
-        first_finger = find_hand(self.description, finds_single_jaw=is_current)
+        first_finger = find_hand(self.description.joints, finds_single_jaw=is_current)
         fingers = [name for part, members in declared.items() if GRIPPER_PART.search(part) for name in members]
         arm = [name for name in names[:first_finger] if not (is_current and name in fingers)] or names[:first_finger]
         return {part: members for part, members in (("arm", arm), ("hand", names[first_finger:])) if members} | declared
@@ -68,6 +76,25 @@ class Robot(Jointed):
     def default_part(self) -> str:
         """The part whose TCP a term means when it names none."""
         return "arm" if "arm" in self.solver_cfg else next(iter(self.solver_cfg), "arm")
+
+    def own(self, name: str) -> str:
+        """The name of one of its parts, joints or links, without the uid that may come first."""
+        return name.removeprefix(f"{self.uid}/")
+
+    def hand_of(self, arm: str | None) -> str | None:
+        """The gripper part that an arm carries. It begins with the robot's uid if ``arm`` does."""
+        part, parts, description = self.own(arm or self.default_part), self.parts, self.description
+        below = description.bodies_below(description.joint(parts[part][-1]))
+        carried = [
+            name for name in parts if GRIPPER_PART.search(name) and description.joint(parts[name][0]).parent in below
+        ]
+        is_usual = "hand" in carried or (not carried and "hand" in parts and not self.has_several_arms)
+        hand = "hand" if is_usual else next(iter(carried), None)
+        return hand and (arm or "").removesuffix(part) + hand
+
+    @property
+    def has_several_arms(self) -> bool:
+        return self.physics_version > 1 and len(find_arms(self.description)) > 1
 
     @property
     def frames(self) -> dict[str, Link]:
@@ -78,6 +105,9 @@ class Robot(Jointed):
     def grippers(self) -> list[Gripper]:
         """The parts that are named as a gripper, and have the size of one."""
         named = [self.driven_joints(part, None, part) for part in self.parts if GRIPPER_PART.search(part)]
+        if self.has_several_arms:
+            shoulders = {arm[0].name for arm in find_arms(self.description)}
+            named = [joints for joints in named if not shoulders & {*joints}]
         found = [self.gripper(joints) for joints in named if joints and self.physics_version > 1]
         return [gripper for gripper in dict.fromkeys(found) if gripper.is_hand_sized]
 
@@ -92,6 +122,7 @@ class Robot(Jointed):
 
     def finger_bodies(self, part: str) -> list[str]:
         """The bodies with which a part presses on an object."""
+        part = self.own(part)
         if self.physics_version > 1:
             return self.gripper(self.parts[part]).pressing_bodies
         return [self.description.joint(name).child for name in self.parts[part]]
@@ -99,9 +130,9 @@ class Robot(Jointed):
     def driven_joints(self, part_name: str | None, joint_names: list[str] | None, default_part: str) -> list[str]:
         """The joints that an action selects. A mimic joint only follows."""
         if joint_names is None:
-            selected = self.parts[part_name or default_part]
+            selected = self.parts[self.own(part_name or default_part)]
         else:
-            selected = match_names(joint_names, self.description.joint_names, "joint")
+            selected = match_names(list(map(self.own, joint_names)), self.description.joint_names, "joint")
         return [joint.name for joint in self.description.joints if joint.name in selected and not joint.mimic]
 
     def holds_orientation(self, part: str) -> bool:
@@ -110,7 +141,7 @@ class Robot(Jointed):
         if len(joints) >= 6 or self.physics_version == 1:
             return True
         poses = kinematics.body_poses(self.description, self.start_qpos)
-        linear, angular = np.split(kinematics.jacobian(self.description, poses, self._tcp(part), joints), 2)
+        linear, angular = np.split(kinematics.jacobian(self.description, poses, self._tcp(self.own(part)), joints), 2)
         _, turning, directions = np.linalg.svd(angular)
         # A tool that points within about four degrees of the first joint's axis counts as along it.
         unturned = directions[(turning > 0.05).sum() :].T

@@ -1,14 +1,13 @@
 """The scene: robot, objects, ground and light."""
 
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.colliders import MeshRequest, prepare_colliders
-from rltask.assets.meshes import MESH_SUFFIXES, read_mesh
-from rltask.assets.solids import Solid
 from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed
 from rltask.declaration.fields import (
     Color,
@@ -19,56 +18,50 @@ from rltask.declaration.fields import (
     Name,
     NonNegative,
     Number,
-    Positive,
-    Size3,
     fail_at,
 )
-from rltask.declaration.jointed import Jointed
-from rltask.declaration.paths import existing_file
+from rltask.declaration.jointed import Articulation, Jointed
 from rltask.declaration.robot import Robot
+from rltask.declaration.scope import named_robot
+from rltask.declaration.shape_sets import HeldOut, ShapeGroup, Shapes, held_out_names
+from rltask.declaration.shapes import Shape
 from rltask.errors import UserError
 
-SHAPE_KEYS = {"Cube": ("size",), "Sphere": ("radius",), "Cylinder": ("radius", "height"), "Mesh": ("fpath",)}
-
-
-class Shape(Model):
-    shape_type: Literal["Cube", "Sphere", "Cylinder", "Mesh"]
-    size: Size3 | None = None
-    radius: Positive | None = None
-    height: Positive | None = None
-    fpath: Annotated[str, existing_file(*MESH_SUFFIXES)] | None = None
-    scale: Size3 | None = None
-    approximation: Literal["convexHull", "convexDecomposition"] | None = None
-
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
-        needed = SHAPE_KEYS[self.shape_type]
-        allowed = ("shape_type", *needed, *(("scale", "approximation") if self.shape_type == "Mesh" else ()))
-        wrong = [key for key, value in self if (key in needed if value is None else key not in allowed)]
-        if wrong:
-            fail_at(((key,), f"a {self.shape_type} is given by {' and '.join(needed)}.") for key in wrong)
-        return self
-
-    @property
-    def symmetry(self) -> str | int | None:
-        """As the orientation terms name it."""
-        if self.size is None:
-            return None if self.fpath else "cylinder"
-        return "cube" if len(set(self.size)) == 1 else 4 if self.size[0] == self.size[1] else "box"
-
-    def solid(self, physics_version: int) -> Solid:
-        """A mesh counts as its bounding box."""
-        if self.fpath is not None:
-            return Solid.around(read_mesh(self.fpath, physics_version).bounds * (self.scale or 1.0))
-        half, radius = np.array(self.size or [0.0, 0.0, self.height or 0.0]) / 2, self.radius or 0.0
-        return Solid(np.zeros(3), half, *((radius, 0.0) if self.height else (0.0, radius)))
+MAX_ROBOTS, MAX_COMBINATIONS = 16, 100_000
 
 
 class RigidObject(Placed):
-    shape: Shape
+    shape: Shapes
+    held_out: HeldOut | None = None
     body_type: Literal["dynamic", "kinematic", "static"] = "dynamic"
     attrs: Attributes = Field(default_factory=Attributes)
     color: Color | None = None
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether each environment has one of a set of shapes."""
+        return isinstance(self.shape, list)
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return self.shape if isinstance(self.shape, list) else [self.shape]
+
+    @property
+    def symmetry(self) -> str | int | None:
+        """That which all its shapes have."""
+        kinds = {shape.symmetry for shape in self.shapes}
+        return kinds.pop() if len(kinds) == 1 else None if None in kinds else "box"
+
+    def shape_group(self, group: ShapeGroup) -> list[int]:
+        """Indices into ``shapes``. Without ``held_out``, every group is the whole set."""
+        held = set(self.held_out or ())
+        chosen = [(shape.name in held) == (group == "held_out") for shape in self.shapes]
+        return [index for index, is_chosen in enumerate(chosen) if is_chosen or group == "all" or not held]
+
+    @field_validator("held_out")
+    @classmethod
+    def _name_held_out(cls, chosen: Any, info: ValidationInfo) -> list[str] | None:
+        return held_out_names(chosen, info.data["shape"]) if chosen and "shape" in info.data else None
 
     @model_validator(mode="after")
     def _check_static(self) -> Self:
@@ -77,6 +70,8 @@ class RigidObject(Placed):
             for key, empty in (("mass_props", Mass()), ("rigid_props", Dynamics()))
             if self.body_type == "static" and dict(getattr(self.attrs, key)) != dict(empty)
         ]
+        if self.body_type == "static" and self.is_varied:
+            unused.append((("shape",), "a static body has one shape. Use a rigid object with `body_type: kinematic`."))
         if unused:
             fail_at(unused)
         return self
@@ -127,9 +122,11 @@ def _mesh_problem(*requests: MeshRequest) -> str | None:
 
 
 class Scene(Model):
-    robot: Robot
+    robots: Annotated[list[Robot], EmptyIfNull, Field(max_length=MAX_ROBOTS)] = []
+    robot: Robot = Field(default=None, validate_default=True)  # pyright: ignore[reportAssignmentType]
+    """The only robot, or the first of ``robots``."""
     rigid_object: Annotated[list[RigidObject], EmptyIfNull] = []
-    articulation: Annotated[list[Jointed], EmptyIfNull] = []
+    articulation: Annotated[list[Articulation], EmptyIfNull] = []
     background: Annotated[list[Background], EmptyIfNull] = []
     sensor: Unsupported = []
     rigid_object_group: Unsupported = []
@@ -139,21 +136,37 @@ class Scene(Model):
         BeforeValidator(_ground_block, json_schema_input_type=Ground | bool | None),
     ] = Field(default_factory=Ground)
 
+    @field_validator("robot", mode="wrap")
+    @classmethod
+    def _choose_robot(cls, value: Any, handler: Any, info: ValidationInfo) -> Robot | None:
+        if (robots := info.data.get("robots")) and value is not None:
+            raise ValueError("give `robot` (or an `embodiment`) for one robot, or `robots` for several, not both.")
+        if robots == [] and value is None:
+            raise ValueError("this key is required. Add it.")
+        return handler(value) if value is not None else robots and robots[0]
+
     @field_validator("rigid_object", "background")
     @classmethod
     def _check_meshes(cls, objects: list[RigidObject], info: ValidationInfo) -> list[RigidObject]:
         if info.context is not None and info.context.physics_version > 1:
-            requests = {i: MeshRequest(Path(each.shape.fpath)) for i, each in enumerate(objects) if each.shape.fpath}
-            # Together they take one child process. Only if that fails is each read alone, to say which it was.
-            if _mesh_problem(*requests.values()):
-                problems = {index: _mesh_problem(request) for index, request in requests.items()}
-                fail_at(((index, "shape", "fpath"), problem) for index, problem in problems.items() if problem)
+            requests = {
+                (index, "shape", *["fpath"] * (not each.is_varied)): [
+                    MeshRequest(Path(shape.fpath)) for shape in each.shapes if shape.fpath
+                ]
+                for index, each in enumerate(objects)
+            }
+            # Together they take one child process. Only if that fails is each object's read alone, to say which it was.
+            if _mesh_problem(*(request for own in requests.values() for request in own)):
+                problems = {location: _mesh_problem(*own) for location, own in requests.items()}
+                fail_at((location, problem) for location, problem in problems.items() if problem)
+        if (count := math.prod(len(each.shapes) for each in objects)) > MAX_COMBINATIONS:
+            raise ValueError(f"the objects' shapes give {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}.")
         return objects
 
     @model_validator(mode="after")
     def _check_uids(self) -> Self:
-        seen = {self.robot.uid}
-        for key in ("articulation", "rigid_object", "background"):
+        seen = set() if self.robots else {self.robot.uid}
+        for key in ("robots", "articulation", "rigid_object", "background"):
             for index, entity in enumerate(getattr(self, key)):
                 if entity.uid in seen:
                     fail_at([((key, index, "uid"), f"'{entity.uid}' is used twice. Choose another uid.")])
@@ -161,8 +174,30 @@ class Scene(Model):
         return self
 
     @property
+    def all_robots(self) -> dict[str, Robot]:
+        return {robot.uid: robot for robot in self.robots or [self.robot]}
+
+    def robot_of(self, name: str | Mapping[str, Any] | None) -> Robot:
+        """The robot that a name such as ``left/arm`` belongs to, or that a term's parameters name."""
+        return self.all_robots.get(named_robot(name), self.robot)
+
+    @property
+    def robot_joint_names(self) -> list[str]:
+        """Of all robots, in order. With several, each begins with its robot's uid."""
+        robots = self.all_robots
+        return [
+            f"{uid}/{name}" if len(robots) > 1 else name
+            for uid, robot in robots.items()
+            for name in robot.description.joint_names
+        ]
+
+    @property
     def jointed(self) -> dict[str, Jointed]:
-        return {entity.uid: entity for entity in (self.robot, *self.articulation)}
+        return {**self.all_robots, **{entity.uid: entity for entity in self.articulation}}
+
+    @property
+    def varied(self) -> dict[str, RigidObject]:
+        return {entity.uid: entity for entity in self.rigid_object if entity.is_varied}
 
     @property
     def objects(self) -> dict[str, RigidObject]:

@@ -1,6 +1,6 @@
 """What a task file declares, so that the names in its terms can be checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Protocol
 
@@ -39,7 +39,8 @@ class Scope:
     terms: TermLookup
     backend: str = "physx"
     physics_version: int = LATEST_PHYSICS
-    robot: str | None = None
+    robots: dict[str, Any] = field(default_factory=dict)
+    """Each robot's block by its uid, or None if the block has a mistake."""
     kinds: dict[str, str] | None = None
     """Each entity's kind: articulation, dynamic, kinematic or static."""
     descriptions: dict[str, Description] = field(default_factory=dict)
@@ -48,8 +49,29 @@ class Scope:
     conditions: list[str] = field(default_factory=list)
     term_names: dict[str, list[str]] = field(default_factory=dict)
     """The names under each section of ``env``."""
-    robot_model: Any = None
-    """The robot's block, if it is free of mistakes."""
+
+    @property
+    def has_several_robots(self) -> bool:
+        return len(self.robots) > 1
+
+    def robot_uid(self, name: str | Mapping[str, Any] | None = None) -> str:
+        """That of the robot which a name or a term's parameters mean. It is empty if the file has no robot."""
+        return uid if (uid := named_robot(name)) in self.robots else next(iter(self.robots), "")
+
+    def robot_of(self, name: str | Mapping[str, Any] | None = None) -> Any:
+        return self.robots.get(self.robot_uid(name))
+
+    def which_robot(self, name: str) -> ValueError:
+        examples = " or ".join(f"`{uid}/{name}`" for uid in self.robots)
+        return ValueError(f"the task has several robots, so say which one is meant: {examples}.")
+
+
+def named_robot(name: str | Mapping[str, Any] | None) -> str:
+    """What stands before the slash in a name, or in the first of a term's parameters that names part of a robot."""
+    if isinstance(name, Mapping):
+        lists = name.get("joint_names") or name.get("finger_links") or [None]
+        name = lists[0] or name.get("part_name")
+    return str(name or "").partition("/")[0]
 
 
 def _only_on(backend: str, title: str) -> AfterValidator:

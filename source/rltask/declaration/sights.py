@@ -11,14 +11,17 @@ class Sight(NamedTuple):
 
 
 def sight(noun: str, func: str, **params: Any) -> Sight:
-    """Its name is made of the entities that it reads, and the noun."""
+    """Its name is made of the robot and the entity that it reads, and the noun."""
     plain = {
         key: value.model_dump(exclude_none=True) if isinstance(value, EntityRef) else value
         for key, value in params.items()
         if value is not None
     }
     entities = [_label(value) for value in params.values() if isinstance(value, EntityRef)]
-    return Sight("_".join([*entities[:1], noun])[:90], {"func": func, "params": plain})
+    part = str(params.get("part_name") or "hand").removesuffix("/arm").removesuffix("/hand")
+    return Sight(
+        "_".join([*[_word(part)] * (part != "hand"), *entities[:1], noun])[:90], {"func": func, "params": plain}
+    )
 
 
 def vector(source: EntityRef, goal: EntityRef | str) -> Sight:
@@ -38,4 +41,8 @@ def frame_of(entity: EntityRef) -> FrameRef:
 
 
 def _label(entity: EntityRef) -> str:
-    return "".join(letter if letter.isalnum() else "_" for letter in (entity.link_names or [entity.uid])[0]).strip("_")
+    return _word((entity.link_names or [entity.uid.replace("/arm/", "/")])[0])
+
+
+def _word(name: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in name).strip("_")

@@ -1,28 +1,36 @@
 """The ``demonstration`` block."""
 
-from collections.abc import Iterator
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.description import Description, Joint
-from rltask.declaration.fields import Direction, Flag, Location, Model, NonNegative, Number, Positive, Vector3
-from rltask.declaration.program import Segment
-from rltask.declaration.references import TCP, DynamicRef, FrameRef, LooseRef, Target
-from rltask.declaration.scene import Scene
-from rltask.declaration.sights import Sight, frame_of, sight, vector
+from rltask.declaration.fields import Direction, Flag, Model, NonNegative, Number, Positive, Vector3
+from rltask.declaration.program import Segment, require_hand
+from rltask.declaration.references import DynamicRef, FrameRef, LooseRef, Part, Target, is_tcp
+from rltask.declaration.sights import frame_of
 from rltask.errors import suggest
 
-SKILLS = ("pick", "place", "push", "move_joint")
+SKILLS = ("pick", "place", "insert", "hand_over", "push", "move_joint")
 
 
 def check_graspable(entity: FrameRef, scope: Any) -> None:
-    if entity.uid in (TCP, scope.robot):
+    if is_tcp(entity.uid) or entity.uid in scope.robots:
         raise ValueError("the robot cannot grasp itself. Name an object, or a link of an articulation.")
-    if "hand" not in (scope.parts or ["hand"]):
-        raise ValueError("the robot has no part 'hand'. Mount a gripper, or declare one under `control_parts`.")
+    require_hand(scope)
     if scope.kinds and scope.kinds[entity.uid] == "articulation" and not entity.link_names:
         raise ValueError(f"say which link to hold, as in `{{uid: {entity.uid}, link_names: handle}}`.")
+
+
+def _default_arm(name: Any, info: ValidationInfo) -> Any:
+    if info.context is None or not isinstance(name, str) or name not in info.context.robots:
+        return name
+    robot = info.context.robots[name]
+    return f"{name}/{robot.default_part if robot else 'arm'}"
+
+
+Arm = Annotated[Part, BeforeValidator(_default_arm)]
+"""A robot's uid, or a part that is an arm."""
 
 
 class Pick(Model):
@@ -63,6 +71,21 @@ class Place(Model):
         return self
 
 
+class Insert(Model):
+    """Brings the held object to the pose of ``entity``, along ``direction`` in that frame's axes."""
+
+    entity: FrameRef
+    direction: Direction
+    tolerance: Positive = 0.001
+
+
+class HandOver(Model):
+    """Passes the held object to another arm, at ``offset`` from the environment's origin or midway between the hands."""
+
+    to: Arm
+    offset: Vector3 | None = None
+
+
 class Push(Model):
     """Pushes an object over its support, to ``offset`` from a target, another entity or the environment's origin."""
 
@@ -80,7 +103,7 @@ class Push(Model):
     def _check_goal(self) -> Self:
         if self.to and self.target:
             raise ValueError("give `to` or `target`, not both.")
-        if self.to and self.to.uid in (self.entity.uid, TCP):
+        if self.to and (self.to.uid == self.entity.uid or is_tcp(self.to.uid)):
             raise ValueError("`to` is where to push the object. Name something that stays where it is.")
         if not (self.goal or self.offset):
             raise ValueError("say where: give `target`, `to`, or an `offset` from the environment's origin.")
@@ -123,10 +146,14 @@ class MoveJoint(Model):
 
 
 class Step(Segment):
-    """One skill, or one segment of a task program."""
+    """One skill, or one segment of a task program. With ``together`` it starts when the step before it does."""
 
+    robot: Arm | None = Field(default=None, validate_default=True)
+    together: Flag = False
     pick: Pick | None = None
     place: Place | None = None
+    insert: Insert | None = None
+    hand_over: HandOver | None = None
     push: Push | None = None
     move_joint: MoveJoint | None = None
 
@@ -137,7 +164,15 @@ class Step(Segment):
     @field_validator(*SKILLS, mode="before")
     @classmethod
     def _expand_name(cls, value: Any, info: ValidationInfo) -> Any:
-        return {"entity": value} if info.field_name == "pick" and isinstance(value, str) else value
+        key = {"pick": "entity", "hand_over": "to"}.get(info.field_name or "")
+        return {key: value} if key and isinstance(value, str) else value
+
+    @field_validator("robot")
+    @classmethod
+    def _check_robot(cls, arm: str | None, info: ValidationInfo) -> str | None:
+        if arm is None and info.context is not None and info.context.has_several_robots:
+            raise ValueError(f"the task has several robots, so say which one acts: {' or '.join(info.context.robots)}.")
+        return arm
 
     @model_validator(mode="after")
     def _check_one(self) -> Self:
@@ -147,48 +182,3 @@ class Step(Segment):
         if len(given) > 1 and given not in (["move", "wait"], ["gripper", "wait"]):
             raise ValueError(f"this step has {' and '.join(given)}. Give each a step of its own, after a `-`.")
         return self
-
-
-def carriers(steps: list[Step]) -> list[int | None]:
-    """For each step and for the end, the index of the ``pick`` whose object the hand then holds."""
-    held: list[int | None] = [None]
-    for index, step in enumerate(steps):
-        held.append(index if step.pick else None if step.place or step.gripper == "open" else held[-1])
-    return held
-
-
-def order_problems(steps: list[Step]) -> Iterator[tuple[Location, str]]:
-    for index, (step, carrier) in enumerate(zip(steps, carriers(steps), strict=False)):
-        pick = None if carrier is None else steps[carrier].pick
-        if step.place and pick is None:
-            yield ("demonstration", index), "the hand holds nothing here. Put a `pick` before this step."
-        elif pick and step.place and step.place.entity and step.place.entity.uid in (pick.entity.uid, TCP):
-            yield ("demonstration", index, "place", "entity"), "this is where to put the held object. Name another one."
-        elif pick and (step.pick or step.push or step.move_joint):
-            yield ("demonstration", index), f"the hand still holds '{pick.entity.uid}' here. `place` it first."
-
-
-def step_sights(steps: list[Step], scene: Scene) -> Iterator[Sight]:
-    """What the steps go by."""
-    tcp = FrameRef(uid=TCP)
-    for step, carrier in zip(steps, carriers(steps), strict=False):
-        if pick := step.pick:
-            yield sight("to_grasp", "vector_to_grasp", entity_cfg=frame_of(pick.entity), approach=pick.approach)
-            yield sight("grasped", "is_grasped", entity_cfg=pick.entity, part_name="hand")
-        if (place := step.place) and place.goal and carrier is not None and (pick := steps[carrier].pick):
-            yield vector(pick.entity, place.goal)
-            if place.align:
-                goal = {"target_entity_cfg": place.entity, "target_pose_key": place.target}
-                symmetry = scene.objects[pick.entity.uid].shape.symmetry
-                yield sight(
-                    "turn", "relative_orientation", source_entity_cfg=frame_of(pick.entity), **goal, symmetry=symmetry
-                )
-        if push := step.push:
-            yield from (vector(tcp, push.entity), *([vector(push.entity, push.goal)] if push.goal else []))
-            yield sight("pose", "get_rigid_object_pose", entity_cfg=frame_of(push.entity))
-        if turn := step.move_joint:
-            yield sight("to_grasp", "vector_to_grasp", entity_cfg=turn.handle, approach=turn.approach)
-            yield sight("joints", "get_joint_positions", entity_cfg=FrameRef(uid=turn.handle.uid))
-            yield sight("pose", "get_rigid_object_pose", entity_cfg=turn.handle)
-        if step.move and (goal := step.move.entity or step.move.target) and getattr(goal, "uid", None) != TCP:
-            yield vector(tcp, goal)

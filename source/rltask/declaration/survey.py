@@ -9,10 +9,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from rltask.declaration.fields import Location
-from rltask.declaration.jointed import Jointed
+from rltask.declaration.jointed import Articulation, Jointed
 from rltask.declaration.robot import Robot
 from rltask.declaration.scope import Scope, TermLookup
 from rltask.declaration.terms import CONDITION_GROUPS, TERM_SECTIONS, name_conditions
+
+ROBOT_KEYS = ("robot", "robots")
 
 
 def section(data: Any, *path: str) -> dict[Any, Any]:
@@ -27,20 +29,24 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
     if raw.get("physics_version") == 1:
         scope.physics_version = 1
     entities = list(entity_blocks(raw))
-    if isinstance(raw.get("robot"), dict) and all(isinstance(uid, str) for _, uid, _ in entities):
-        scope.robot = entities[0][1]
+    robots = [uid for location, uid, block in entities if location[0] in ROBOT_KEYS and block]
+    if robots and all(isinstance(uid, str) for _, uid, _ in entities):
+        scope.robots = dict.fromkeys(robots)
         scope.kinds = {uid: _kind(location, block) for location, uid, block in entities}
+    parts: dict[str, list[str]] = {}
     for location, uid, block in entities:
-        if location[0] in ("robot", "articulation") and isinstance(uid, str):
-            model = Robot if location[0] == "robot" else Jointed
+        if location[0] in (*ROBOT_KEYS, "articulation") and isinstance(uid, str):
+            model = Robot if location[0] in ROBOT_KEYS else Articulation
             whole = _valid(model, block, scope)
             # Even a block with a mistake has a model, against which the names in terms can be checked.
             source = {key: block[key] for key in ("robot_type", "fpath", "urdf_cfg") if key in block}
             if entity := whole or _valid(model, {"uid": "any", **source}, scope):
                 scope.descriptions[uid] = entity.description
             if isinstance(entity, Robot):
-                scope.robot_model = whole
-                scope.parts = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
+                scope.robots |= {uid: whole} if uid in scope.robots else {}
+                parts[uid] = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
+    if parts and len(parts) == len(robots):
+        scope.parts = [f"{uid}/{part}" if len(parts) > 1 else part for uid, own in parts.items() for part in own]
     scope.term_names = {key: list(map(str, section(raw, "env", key))) for key in TERM_SECTIONS}
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]
@@ -49,10 +55,11 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
 
 
 def entity_blocks(raw: dict[str, Any]) -> Iterator[tuple[Location, Any, dict[str, Any]]]:
-    yield ("robot",), section(raw, "robot").get("uid", "robot"), section(raw, "robot")
-    for key in ("articulation", "rigid_object", "background"):
+    if not raw.get("robots"):
+        yield ("robot",), section(raw, "robot").get("uid", "robot"), section(raw, "robot")
+    for key in ("robots", "articulation", "rigid_object", "background"):
         for index, block in enumerate(raw[key] if isinstance(raw.get(key), list) else []):
-            yield (key, index), section(block).get("uid"), section(block)
+            yield (key, index), section(block).get("uid", "robot" if key == "robots" else None), section(block)
 
 
 def _valid(model: type[Jointed], block: Any, scope: Scope) -> Jointed | None:

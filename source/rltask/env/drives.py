@@ -9,6 +9,7 @@ from rltask.assets.kinematics import joint_loads
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.drives import DRIVE_QUANTITIES
 from rltask.declaration.jointed import Jointed
+from rltask.declaration.robot import Robot
 from rltask.env.gains import Drive, fit_arm, fit_gripper
 from rltask.env.grip import grip_force
 from rltask.env.physics_cfg import NEWTON_SUBSTEPS
@@ -38,7 +39,7 @@ def joint_drives(deployment: Deployment, entity: Jointed, terms: TermTable) -> d
     declared = {name: {key: values[name] for key, values in given.items() if name in values} for name in names}
     modes = dict.fromkeys(names, "position")
     for term in deployment.env.actions.values():
-        mode, driven = terms.find("action", term.func).driven_joints(term.params, entity, deployment.robot)
+        mode, driven = terms.find("action", term.func).driven_joints(term.params, entity, deployment)
         modes |= dict.fromkeys(driven if mode != "position" else (), mode)
     modes |= {joint.name: "mimic" for joint in entity.description.joints if joint.mimic}
     drives = (_first_drives if deployment.physics_version == 1 else _fitted_drives)(deployment, entity, declared, modes)
@@ -66,7 +67,7 @@ def actuator_settings(deployment: Deployment, drives: dict[str, Drive]) -> dict[
 def _first_drives(
     deployment: Deployment, entity: Jointed, declared: Declared, modes: dict[str, str]
 ) -> dict[str, Drive]:
-    drives, is_robot = {}, entity is deployment.robot
+    drives, is_robot = {}, isinstance(entity, Robot)
     for joint in entity.description.joints:
         drive = Drive(FIRST_STIFFNESS * is_robot, FIRST_DAMPING * is_robot, joint.max_velocity, joint.max_effort)
         drives[joint.name] = drive = dataclasses.replace(drive, **declared[joint.name])
@@ -78,13 +79,13 @@ def _first_drives(
 def _fitted_drives(
     deployment: Deployment, entity: Jointed, declared: Declared, modes: dict[str, str]
 ) -> dict[str, Drive]:
-    description, dt, is_robot = entity.description, deployment.physics_config.physics_dt, entity is deployment.robot
+    description, dt, is_robot = entity.description, deployment.physics_config.physics_dt, isinstance(entity, Robot)
     drives = {joint.name: _as_modelled(joint) for joint in description.joints}
     servos = [name for name, mode in modes.items() if is_robot and mode in ("position", "velocity")]
     grippers = [
         gripper
-        for gripper in deployment.robot.grippers
-        if is_robot and all(each.name in servos for each in gripper.leaders)
+        for gripper in (entity.grippers if isinstance(entity, Robot) else ())
+        if all(each.name in servos for each in gripper.leaders)
     ]
     fingers = [joint.name for gripper in grippers for joint in gripper.leaders]
     arm = {name: dataclasses.replace(drives[name], **declared[name]) for name in servos if name not in fingers}

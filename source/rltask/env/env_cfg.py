@@ -30,6 +30,10 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
     rl_task: RLTaskCfg | None = None
     ignore_terminations: bool = False
     targets_read: list[str] = field(default_factory=list)
+    shapes: Any = None
+    """Of objects with several shapes: ``training`` (or None), ``held_out``, ``all``, or a shape's name by uid."""
+    first_env: int = 0
+    """How many environments other workers have before these, so that the shapes go on where theirs end."""
     fast_path: bool = True
     """False steps, reads and writes through Isaac Lab's own calls. The trajectories are the same."""
     physx_threads: int | None = None
@@ -79,4 +83,5 @@ def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:
         rl_task=assembler.rl_task(),
         ignore_terminations=deployment.env.ignore_terminations,
         targets_read=deployment.targets_read,
+        shapes=deployment.shapes,
     )

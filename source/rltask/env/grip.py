@@ -5,15 +5,13 @@ PhysX resolves one contact at a time, so a light object between two fingers give
 """
 
 import math
-from pathlib import Path
 
-from rltask.assets.colliders import MeshRequest, prepare_colliders
 from rltask.assets.kinematics import STANDARD_GRAVITY
+from rltask.declaration.attributes import DEFAULT_DENSITY
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.physics import POSITION_ITERATIONS
 from rltask.declaration.scene import RigidObject
 
-DEFAULT_DENSITY = 1000.0
 LEAST_FORCE, MOST_FORCE = 5.0, 100.0
 """Newtons on each finger."""
 WEIGHTS_HELD = 4.0
@@ -39,7 +37,7 @@ def position_iterations(deployment: Deployment) -> int | None:
     """The declared number, or as many as let the lightest object bear the grip. None on Newton."""
     if deployment.physics != "physx" or deployment.physics_config.position_iterations:
         return deployment.physics_config.position_iterations
-    if not (deployment.robot.grippers and (masses := _object_masses(deployment))):
+    if not (any(robot.grippers for robot in deployment.all_robots.values()) and (masses := _object_masses(deployment))):
         return POSITION_ITERATIONS
     needed = math.sqrt(grip_force(deployment) / _borne(deployment, min(masses), 1))
     return min(max(math.ceil(needed - 1e-6), POSITION_ITERATIONS), MOST_ITERATIONS)
@@ -51,23 +49,18 @@ def _borne(deployment: Deployment, mass: float, iterations: int) -> float:
 
 def _object_masses(deployment: Deployment) -> list[float]:
     """Those of the moving objects, with the ends of each range that an event draws one from."""
-    masses = {uid: _mass(deployment.objects[uid]) for uid in deployment.objects_of_type("dynamic")}
+    masses = {uid: _masses(deployment.objects[uid]) for uid in deployment.objects_of_type("dynamic")}
     drawn = [
-        end * (masses[event.params["entity_cfg"].uid] if event.params["scale"] else 1)
+        end * mass
         for event in deployment.env.events.values()
         if event.func == "randomize_rigid_object_mass" and event.params.keys() == {"entity_cfg", "mass_range", "scale"}
         for end in event.params["mass_range"]
+        for mass in (masses[event.params["entity_cfg"].uid] if event.params["scale"] else [1])
     ]
-    return [*masses.values(), *drawn]
+    return [*(mass for own in masses.values() for mass in own), *drawn]
 
 
-def _mass(entity: RigidObject) -> float:
-    shape, declared, radius = entity.shape, entity.attrs.mass_props, entity.shape.radius or 0
-    if declared.mass:
-        return declared.mass
-    if shape.fpath:
-        (collider,) = prepare_colliders([MeshRequest(Path(shape.fpath))]).values()
-        volume = collider.volume * math.prod(shape.scale or ())
-    else:
-        volume = math.prod(shape.size) if shape.size else math.pi * radius**2 * (shape.height or 4 / 3 * radius)
-    return max(volume, 1e-9) * (declared.density or DEFAULT_DENSITY)
+def _masses(entity: RigidObject) -> list[float]:
+    declared = entity.attrs.mass_props
+    density = declared.density or DEFAULT_DENSITY
+    return [declared.mass] if declared.mass else [max(shape.volume, 1e-9) * density for shape in entity.shapes]

@@ -33,6 +33,9 @@ class PythonEnv(gym.Wrapper):
         starts = {name: asset.data.root_link_pos_w.torch - origins for name, asset in objects.items()}
         return {} if self._is_past_ending else starts
 
+    def shape_names(self, env_id: int) -> dict[str, str]:
+        return {}
+
     def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:  # pyright: ignore[reportIncompatibleMethodOverride]
         result = self._base.reset(**options)
         self._begin(np.arange(self._base.num_envs))

@@ -39,6 +39,12 @@ class PythonTask:
             if hasattr(module, "__file__")
         }
 
+    def shape_groups(self, default: str) -> dict[str, str]:
+        return {}
+
+    def shape_count(self, default: str) -> int:
+        return 1
+
     def declared(self, purpose: str) -> NoReturn:
         raise UserError(f"{self.id} is written in Python, and only a declared task can be {purpose}.")
 

@@ -19,13 +19,14 @@ from rltask.declaration.deployment import Deployment
 from rltask.declaration.jointed import Jointed
 from rltask.declaration.references import SensedRef
 from rltask.declaration.scene import RigidObject, Sun
+from rltask.declaration.shapes import Shape
 from rltask.declaration.terms import nested
 from rltask.env.drives import actuator_settings, joint_drives
 from rltask.env.gains import Drive
 from rltask.env.grip import position_iterations
 from rltask.mdp.table import TermTable
 from rltask.simulation import contacts
-from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg, SweptRigidBodyCfg
+from rltask.simulation.spawner_cfgs import CompoundCfg, GroundCfg, MeshFileCfg, ModelCfg, SweptRigidBodyCfg
 
 LIGHT_UNITS = 500.0
 """Isaac Lab's intensity for one unit of the file's."""
@@ -68,8 +69,8 @@ def _prim_path(uid: str) -> str:
 def _body_path(deployment: Deployment, uid: str, body: str) -> str:
     if uid in deployment.jointed:
         return f"{_prim_path(uid)}/{deployment.jointed[uid].description.body_paths[body]}"
-    # A static object has no body, only the collider that Isaac Lab's spawner puts here.
-    return _prim_path(uid) + ("/geometry/mesh" if deployment.objects[uid].body_type == "static" else "")
+    # A static object has no body, only the colliders that the spawners put here.
+    return _prim_path(uid) + (f"/geometry/{body or 'mesh'}" if deployment.objects[uid].body_type == "static" else "")
 
 
 def _sensed_bodies(deployment: Deployment) -> list[tuple[str, str]]:
@@ -98,10 +99,10 @@ def _material(material: Material) -> list[Any]:
 
 
 def _articulation(deployment: Deployment, entity: Jointed, terms: TermTable, sensed: list[str]) -> ArticulationCfg:
-    drives = joint_drives(deployment, entity, terms)
+    drives, paths = joint_drives(deployment, entity, terms), entity.description.body_paths
     # A sleeping articulation would ignore targets that are written once per control step.
     root = PhysxArticulationCfg(
-        enabled_self_collisions=entity.self_collision, sleep_threshold=0.0, **_iterations(deployment)
+        enabled_self_collisions=entity.collides_with_itself, sleep_threshold=0.0, **_iterations(deployment)
     )
     spawn = ModelCfg(
         model=dataclasses.asdict(entity.asset),
@@ -111,6 +112,7 @@ def _articulation(deployment: Deployment, entity: Jointed, terms: TermTable, sen
         drive_types={name: drive.drive_type for name, drive in drives.items()},
         unwrapped_joints=_unwrapped_joints(deployment, entity, drives),
         sensed_bodies=sensed,
+        filtered_pairs=[[paths[body] for body in pair] for pair in entity.filtered_pairs],
         rigid_props={"/.*": [_weightless(deployment)]} if entity.is_weightless else None,
         physics_material=entity.material_props and _material(entity.material_props),
     )
@@ -141,7 +143,7 @@ def _unwrapped_joints(deployment: Deployment, entity: Jointed, drives: dict[str,
 
 
 def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) -> AssetBaseCfg:
-    attrs, shape, is_static = entity.attrs, entity.shape, entity.body_type == "static"
+    attrs, is_static = entity.attrs, entity.body_type == "static"
     settings: dict[str, Any] = {
         "collision_props": [sim_utils.UsdPhysicsCollisionCfg(), PhysxCollisionCfg(**dict(attrs.collision_props))],
         "physics_material": _material(attrs.material_props),
@@ -157,22 +159,35 @@ def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) 
         ]
         settings["mass_props"] = [sim_utils.MassCfg(**dict(attrs.mass_props))]
         settings["activate_contact_sensors"] = is_sensed
-    if shape.shape_type == "Mesh":
-        # Only a body that never moves can collide as its exact triangles.
-        approximation = shape.approximation or ("none" if is_static else None)
-        settings |= {
-            "path": shape.fpath,
-            "scale": tuple(shape.scale or (1.0, 1.0, 1.0)),
-            "approximation": approximation,
-            "physics_version": deployment.physics_version,
-        }
-    else:
-        sizes = {"size": shape.size and tuple(shape.size), "radius": shape.radius, "height": shape.height}
-        settings |= {key: value for key, value in sizes.items() if value is not None}
-    spawners = {"Cube": sim_utils.CuboidCfg, "Sphere": sim_utils.SphereCfg, "Cylinder": sim_utils.CylinderCfg}
+    spawners = [_spawner(deployment, shape, is_static, settings) for shape in entity.shapes]
+    spawn = spawners[0]
+    if len(spawners) > 1:
+        spawn = sim_utils.MultiAssetSpawnerCfg(random_choice=False, activate_contact_sensors=is_sensed, assets_cfg=[])
     kind: Any = AssetBaseCfg if is_static else RigidObjectCfg
-    spawn = spawners.get(shape.shape_type, MeshFileCfg)(**settings)
-    return kind(prim_path=_prim_path(entity.uid), spawn=spawn, init_state=kind.InitialStateCfg(**_start(entity)))
+    asset = kind(prim_path=_prim_path(entity.uid), spawn=spawn, init_state=kind.InitialStateCfg(**_start(entity)))
+    if len(spawners) > 1:
+        # Only now, since each constructor copies all that it is given.
+        asset.spawn.assets_cfg = spawners
+    return asset
+
+
+def _spawner(deployment: Deployment, shape: Shape, is_static: bool, settings: dict[str, Any]) -> Any:
+    if shape.parts is not None:
+        return CompoundCfg(parts=[part.model_dump() for part in shape.parts], **settings)
+    if shape.fpath is not None:
+        x, y, z = shape.scale or (1.0, 1.0, 1.0)
+        return MeshFileCfg(
+            path=shape.fpath,
+            scale=(x, y, z),
+            # Only a body that never moves can collide as its exact triangles.
+            approximation=shape.approximation or ("none" if is_static else None),
+            physics_version=deployment.physics_version,
+            is_centred=shape.is_centred,
+            **settings,
+        )
+    sizes = {"size": shape.size and tuple(shape.size), "radius": shape.radius, "height": shape.height}
+    spawners = {"Cube": sim_utils.CuboidCfg, "Sphere": sim_utils.SphereCfg, "Cylinder": sim_utils.CylinderCfg}
+    return spawners[shape.shape_type](**settings, **{key: value for key, value in sizes.items() if value is not None})
 
 
 def _color(rgb: Any) -> sim_utils.PreviewSurfaceCfg:

@@ -13,6 +13,7 @@ from rltask.declaration.agent import Agent, load_agent
 from rltask.declaration.blind_spots import unobserved
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Place, Table, locate, read_document
+from rltask.declaration.shape_sets import ShapeGroup
 from rltask.declaration.terms import Term, nested
 from rltask.env.python_task import PythonTask, RunDefaults
 from rltask.errors import DeclarationError, UserError
@@ -73,6 +74,16 @@ class DeclaredTask:
             f"The demonstration depends on {gap}, which the policy does not observe. {advice}"
             for gap in unobserved(self.deployment, self.terms)
         ]
+
+    def shape_groups(self, default: ShapeGroup) -> dict[str, str]:
+        """Which shapes a command uses of each object that has several, unless the task's ``shapes`` says."""
+        group = self.deployment.shapes or default
+        return {uid: group if entity.held_out else "all" for uid, entity in self.deployment.varied.items()}
+
+    def shape_count(self, default: ShapeGroup) -> int:
+        """How many environments it takes to have each of those once."""
+        group = self.deployment.shapes or default
+        return max((len(entity.shape_group(group)) for entity in self.deployment.varied.values()), default=1)
 
     def declared(self, _purpose: str) -> "DeclaredTask":
         return self

@@ -31,6 +31,7 @@ from rltask.env.outcome import Outcome
 from rltask.env.physics_cfg import size_gpu_buffers
 from rltask.env.resets import Resetter
 from rltask.env.run_options import prepare_cfg
+from rltask.env.shape_choice import assign_shapes, cloning_with, shape_cycles
 from rltask.errors import UserError
 from rltask.simulation.backend import fitted_runtime, make_io
 from rltask.simulation.internals import EnvHooks
@@ -78,7 +79,10 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
         """The episodes that the last step ended."""
         bodies = sum(len(entity.description.body_paths) for entity in self.layout.jointed.values())
         size_gpu_buffers(cfg.sim.physics, cfg.scene.num_envs * (bodies + len(self.layout.objects)))
-        super().__init__(cfg, render_mode)
+        self.shape_ids = assign_shapes(shape_cycles(self.layout, cfg.shapes), cfg.scene.num_envs, cfg.first_env)
+        """For each object with several shapes, the index of each environment's."""
+        with cloning_with(cfg.scene, self.layout, self.shape_ids):
+            super().__init__(cfg, render_mode)
 
     @property
     def max_episode_length(self) -> int:
@@ -108,6 +112,10 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
             each.uid: self.state.position(each.uid) for each in (*self.layout.rigid_object, *self.layout.articulation)
         }
         return objects | {f"targets.{key}": self.targets[key][:, :3] for key in self.targets.read}
+
+    def shape_names(self, env_id: int) -> dict[str, str]:
+        """Which shape an environment has of each object that has several."""
+        return {uid: str(self.layout.objects[uid].shapes[ids[env_id]].name) for uid, ids in self.shape_ids.items()}
 
     def evaluate(self) -> dict[str, Any]:
         """The last step's ``task_outcome``. It measures nothing."""
@@ -185,7 +193,7 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
         self.targets = Targets(cfg.targets_read, self.num_envs, self.episode_step.device)
         self.store = StateStore(self._make_io(), self.scene.env_origins)
         self.state = SceneState(self, self.layout, self.store)
-        self.state.restore(self.select_envs(None))
+        self.state.settle(self.select_envs(None))
         self._judge = Judge(self)
         self._resetter = Resetter(self, self._judge, has_custom_terms(cfg.events))
 

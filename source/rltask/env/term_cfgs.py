@@ -16,7 +16,7 @@ from isaaclab.utils.modifiers import ModifierCfg
 from isaaclab.utils.noise import GaussianNoiseCfg, UniformNoiseCfg
 
 from rltask.declaration.deployment import Deployment
-from rltask.declaration.references import TCP, EntityRef, FrameRef, TargetKey
+from rltask.declaration.references import EntityRef, FrameRef, TargetKey, is_tcp
 from rltask.declaration.terms import CONDITION_GROUPS, ConditionTerm, EventTerm, Noise, ObservationTerm, Term, nested
 from rltask.env.managers import adapters
 from rltask.env.managers.cfgs import ConditionCfg, HeldActionCfg, NamedTermsCfg, RLTaskCfg, StepEventCfg
@@ -48,7 +48,9 @@ class TermAssembler:
             else:
                 # Isaac Lab fills in the defaults of every other kind of term.
                 params = self._terms.find("action", term.func).with_defaults(call["params"])
-                action = HeldActionCfg(asset_name=self._deployment.robot.uid, func=call["func"], params=params)
+                action = HeldActionCfg(
+                    asset_name=self._deployment.robot_of(params).uid, func=call["func"], params=params
+                )
             setattr(actions, name, action)
         return actions
 
@@ -161,10 +163,11 @@ class TermAssembler:
         return ordered
 
     def _entity(self, entity: EntityRef) -> EntityCfg:
-        robot = self._deployment.robot
-        uid, links = (
-            (robot.uid, [f"tcp/{robot.default_part}"]) if entity.uid == TCP else (entity.uid, entity.link_names)
-        )
+        uid, links = entity.uid, entity.link_names
+        if is_tcp(uid):
+            robot, part = self._deployment.robot_of(uid), uid.rpartition("/")[0]
+            is_part = "/" in part or (part in robot.parts and not self._deployment.robots)
+            uid, links = robot.uid, [f"tcp/{robot.own(part) if is_part else robot.default_part}"]
         settings: dict[str, Any] = {"name": uid, "joint_names": entity.joint_names, "preserve_order": True}
         if isinstance(entity, FrameRef) and (entity.offset or entity.rotation):
             settings["offset"] = [*(entity.offset or [0.0] * 3), *map(math.radians, entity.rotation or [0.0] * 3)]

@@ -24,9 +24,10 @@ def action_layout(task: Task, env: Env) -> list[dict[str, Any]]:
 
 def _held(task: DeclaredTask, name: str) -> dict[str, Any]:
     term = task.deployment.env.actions[name]
-    spec, robot = task.terms.find("action", term.func), task.deployment.robot
-    drive, joints = spec.driven_joints(term.params, robot, robot)
+    spec, robot = task.terms.find("action", term.func), task.deployment.robot_of(term.params)
+    drive, joints = spec.driven_joints(term.params, robot, task.deployment)
     details = {"func": term.func, "params": term.params, "description": spec.summary, "drive": drive, "joints": joints}
+    details |= {"robot": robot.uid} if task.deployment.robots else {}
     return details | spec.target.export_keys(robot, spec.with_defaults(term.params))
 
 

@@ -64,7 +64,7 @@ def _joints(task: DeclaredTask, term: Term) -> list[str] | None:
     for entity in term.params.values():
         if isinstance(entity, JointsRef):
             return entity.joint_names or deployment.jointed[entity.uid].description.joint_names
-    return deployment.robot.description.joint_names if term.func in OF_ALL_JOINTS else None
+    return deployment.robot_joint_names if term.func in OF_ALL_JOINTS else None
 
 
 def _python_source(cfg: Any) -> dict[str, Any]:

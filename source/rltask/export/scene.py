@@ -6,6 +6,8 @@ from typing import Any
 
 from rltask.declaration.attributes import Placed
 from rltask.declaration.jointed import Jointed
+from rltask.declaration.robot import Robot
+from rltask.declaration.scene import RigidObject
 from rltask.env.drives import joint_drives
 from rltask.env.scene_cfg import quaternion
 from rltask.env.task import DeclaredTask, Task
@@ -16,24 +18,32 @@ def describe_scene(task: Task, env: Env) -> dict[str, Any]:
     """As declared, before any randomisation. ``env`` must not have been reset yet."""
     if not isinstance(task, DeclaredTask):
         return {"articulations": {uid: _simulated(asset) for uid, asset in env.scene.articulations.items()}}
-    deployment, robot = task.deployment, task.deployment.robot
+    deployment = task.deployment
+    robots = {uid: _robot(task, env, robot) for uid, robot in deployment.all_robots.items()}
+    return {
+        **({"robots": robots} if deployment.robots else {"robot": robots[deployment.robot.uid]}),
+        "articulations": {entity.uid: _jointed(task, entity) for entity in deployment.articulation},
+        "objects": {uid: _object(body) for uid, body in deployment.objects.items()},
+    }
+
+
+def _object(body: RigidObject) -> dict[str, Any]:
+    shapes = [_shape(shape.model_dump(exclude_none=True)) for shape in body.shapes]
+    own = {"shapes": shapes, "held_out": body.held_out or []} if body.is_varied else {"shape": shapes[0]}
+    return {"pose": _pose(body), "body_type": body.body_type, **own}
+
+
+def _robot(task: DeclaredTask, env: Env, robot: Robot) -> dict[str, Any]:
     tools = {
         part: {
             "joints": joints,
             "link": (link := robot.frames[f"tcp/{part}"]).body,
             "offset": link.offset,
-            "init_pose": env.state.pose(env.state.tcp(part))[0].tolist(),
+            "init_pose": env.state.pose(env.state.tcp(f"{robot.uid}/{part}"))[0].tolist(),
         }
         for part, joints in robot.parts.items()
     }
-    return {
-        "robot": {"uid": robot.uid, **_jointed(task, robot), "default_part": robot.default_part, "tcp": tools},
-        "articulations": {entity.uid: _jointed(task, entity) for entity in deployment.articulation},
-        "objects": {
-            uid: {"pose": _pose(body), "body_type": body.body_type, "shape": _shape(dict(body.shape))}
-            for uid, body in deployment.objects.items()
-        },
-    }
+    return {"uid": robot.uid, **_jointed(task, robot), "default_part": robot.default_part, "tcp": tools}
 
 
 def _jointed(task: DeclaredTask, entity: Jointed) -> dict[str, Any]:
@@ -55,6 +65,7 @@ def _jointed(task: DeclaredTask, entity: Jointed) -> dict[str, Any]:
         "pose": _pose(entity),
         "drive_type": next(iter(drives.values())).drive_type,
         "disable_gravity": entity.is_weightless,
+        "self_collision": entity.collides_with_itself,
         "joints": joints,
     }
 
@@ -83,4 +94,4 @@ def _pose(entity: Placed) -> list[float]:
 
 def _shape(shape: dict[str, Any]) -> dict[str, Any]:
     """A mesh by its file's name, since this machine's folders mean nothing on a robot."""
-    return {key: Path(value).name if key == "fpath" else value for key, value in shape.items() if value is not None}
+    return {key: Path(value).name if key == "fpath" else value for key, value in shape.items()}

@@ -40,7 +40,7 @@ __all__ = [
 def _selects_joints(action: type[Action], params: dict[str, Any], scope: Any) -> None:
     if params.get("part_name") and params.get("joint_names"):
         raise ValueError("give `part_name` or `joint_names`, not both.")
-    if (robot := scope.robot_model) is None:
+    if (robot := scope.robot_of(params)) is None:
         return
     if not (params["part_name"] or params.get("joint_names") or action.default_part(robot) in robot.parts):
         raise ValueError("the robot has no part 'hand'. Mount a gripper, or give `part_name` or `joint_names`.")
@@ -56,8 +56,11 @@ def _selects_joints(action: type[Action], params: dict[str, Any], scope: Any) ->
 
 def _drives_alone(action: type[Action], params: dict[str, Any], deployment: Any, terms: Any) -> None:
     specs = {name: (terms.find("action", term.func), term.params) for name, term in deployment.env.actions.items()}
-    driven = {name: spec.target.joints(deployment.robot, own) for name, (spec, own) in specs.items() if spec.is_builtin}
-    for joint in action.joints(deployment.robot, params):
+    robot = deployment.robot_of(params)
+    driven = {
+        name: spec.driven_joints(own, robot, deployment)[1] for name, (spec, own) in specs.items() if spec.is_builtin
+    }
+    for joint in action.joints(robot, params):
         if len(drivers := [name for name, joints in driven.items() if joint in joints]) > 1:
             raise ValueError(f"the actions {' and '.join(drivers)} both drive {joint}, so only the last would count.")
 
@@ -71,8 +74,9 @@ class JointAction(Action):
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        self._names = self.joints(env.layout.robot, cfg.params)
-        self._joints, self.dim = env.state.robot_joints(self._names), len(self._names)
+        self._robot = env.layout.robot_of(cfg.params)
+        self._names = self.joints(self._robot, cfg.params)
+        self._joints, self.dim = env.state.robot_joints(self._names, self._robot.uid), len(self._names)
 
     def _drive(self, env: Env, target: torch.Tensor) -> None:
         if self.drive == "position":
@@ -122,9 +126,7 @@ class _ScaledAction(JointAction):
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        self._scales, self._offsets = (
-            env.state.constant(part.tolist()) for part in self.line(env.layout.robot, cfg.params)
-        )
+        self._scales, self._offsets = (env.state.constant(part.tolist()) for part in self.line(self._robot, cfg.params))
 
     def __call__(
         self,
@@ -138,7 +140,10 @@ class _ScaledAction(JointAction):
         self._drive(env, self._target(clipped(action, clip)))
 
     def inputs(self, name: str) -> list[ActionInput]:
-        return list(map(ActionInput, self._names))
+        return list(map(ActionInput, self._labels()))
+
+    def _labels(self) -> list[str]:
+        return [f"{self._robot.uid}/{name}" if self._env.layout.robots else name for name in self._names]
 
     def _origin(self) -> torch.Tensor:
         return self._env.state.joint_pos(self._joints) if self.is_relative else self._offsets
@@ -162,7 +167,7 @@ class JointPositionAction(_PositionAction):
         values = (
             torch.stack([*positions, state.declared_joint_pos(self._joints)])[:, 0] - self._offsets
         ) / self._scales
-        columns = zip(self._names, *values.nan_to_num(0.0, 1.0, -1.0).tolist(), strict=True)
+        columns = zip(self._labels(), *values.nan_to_num(0.0, 1.0, -1.0).tolist(), strict=True)
         return [ActionInput(joint, min(one, other), max(one, other), rest) for joint, one, other, rest in columns]
 
 
@@ -198,7 +203,7 @@ class JointPositionToLimitsAction(JointPositionAction):
 
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
-        self._shares = env.state.constant(super().line(env.layout.robot, cfg.params)[0].tolist())
+        self._shares = env.state.constant(super().line(self._robot, cfg.params)[0].tolist())
 
     def _target(self, action: torch.Tensor) -> torch.Tensor:
         # An event may have moved the limits.

@@ -22,9 +22,9 @@ def names_a_measurement(params: dict[str, Any], scope: Any) -> None:
 
 
 def can_grasp(params: dict[str, Any], scope: Any) -> None:
-    if params["entity_cfg"].uid == scope.robot:
+    if params["entity_cfg"].uid == scope.robot_uid(params):
         raise ValueError("the robot cannot grasp itself. Name an object.")
-    if (robot := scope.robot_model) and len(_fingers(robot, params)) < 2:
+    if (robot := scope.robot_of(params)) and len(_fingers(robot, params)) < 2:
         raise ValueError(
             f"a grasp needs two fingers, but there is only {_fingers(robot, params)[0]}. Give `finger_links`."
         )
@@ -32,7 +32,7 @@ def can_grasp(params: dict[str, Any], scope: Any) -> None:
 
 def _fingers(robot: Any, params: dict[str, Any]) -> list[str]:
     if params["finger_links"]:
-        return list(dict.fromkeys(robot.description.links[link].body for link in params["finger_links"]))
-    if (part := params["part_name"]) not in robot.parts:
+        return list(dict.fromkeys(robot.description.links[robot.own(link)].body for link in params["finger_links"]))
+    if (part := robot.own(params["part_name"])) not in robot.parts:
         raise ValueError(f"there is no part '{part}'. {suggest(part, robot.parts)} Or give `finger_links`.")
     return robot.finger_bodies(part)

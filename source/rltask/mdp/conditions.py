@@ -6,9 +6,8 @@ from rltask.declaration.fields import Axes, Box, Direction, Number, Positive, Ra
 from rltask.mdp import geometry, goals, seen
 from rltask.mdp.checks import can_grasp, two_entities
 from rltask.mdp.functor import known_for
-from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
+from rltask.mdp.params import Bodies, Env, Frame, Joints, Part, RobotLinks, Sensed, Symmetry, Target, symmetries, torch
 from rltask.mdp.result import ConditionResult, is_finite
-from rltask.mdp.symmetry import Symmetry, turn_between
 
 XYZ = [0, 1, 2]
 
@@ -116,7 +115,7 @@ def orientation_near_object(
     env: Env, entity_cfg: Frame, other_cfg: Frame, tolerance: Positive, symmetry: Symmetry | None = None
 ) -> ConditionResult:
     """The rotation to another entity's orientation is below `tolerance` radians, up to `symmetry`. Metric: `angle`."""
-    turn = turn_between(env, env.state.pose(entity_cfg)[:, 3:], env.state.pose(other_cfg)[:, 3:], symmetry)
+    turn = symmetries.turn_between(env, env.state.pose(entity_cfg)[:, 3:], env.state.pose(other_cfg)[:, 3:], symmetry)
     angle = geometry.length(env, turn)
     return ConditionResult(angle < tolerance, is_finite(turn), {"angle": angle})
 

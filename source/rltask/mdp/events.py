@@ -55,14 +55,19 @@ def randomize_rigid_object_pose(
 
     It takes the first of 64 draws at which it overlaps nothing, and its origin is `min_distance` in x and y from those
     of the robot and the other movable entities. If the ranges leave no such room, it takes the draw with fewest faults.
+    An object with several shapes is set down on what is below it.
     """
     uid, ranges = entity_cfg.name, (position_range, rotation_range, relative_position, relative_rotation)
-    declared, clearance = env.state.declared_pose(uid)[env_ids], env.state.clearance
+    declared, clearance, set_down = (
+        env.state.declared_pose(uid)[env_ids],
+        env.state.clearance,
+        env.state.shapes.set_down,
+    )
     if clearance.is_needed(uid, (*ranges, min_distance)):
         draws = _sample_pose(env, declared.repeat_interleave(OBJECT_DRAWS, dim=0), *ranges).view(-1, OBJECT_DRAWS, 7)
-        pose = clearance.choose(uid, env_ids, draws, (*ranges, min_distance))
+        pose = clearance.choose(uid, env_ids, set_down(uid, env_ids, draws), (*ranges, min_distance))
     else:
-        pose = _sample_pose(env, declared, *ranges)
+        pose = set_down(uid, env_ids, _sample_pose(env, declared, *ranges).unsqueeze(1))[:, 0]
     env.state.place(uid, env_ids, pose)
 
 
@@ -115,12 +120,13 @@ class randomize_target_pose(Functor):
 def randomize_robot_qpos(
     env: Env, env_ids: torch.Tensor, qpos_range: Range, entity_cfg: Joints | None = None, relative_qpos: bool = True
 ) -> None:
-    """Sets the selected joints within their limits and stops them. Relative means from `init_qpos`."""
-    declared = env.state.declared_joint_pos(entity_cfg)[env_ids]
-    sampled = torch.empty_like(declared).uniform_(*qpos_range)
-    lower, upper = env.state.joint_limits(entity_cfg)
-    position = (declared + sampled if relative_qpos else sampled).clamp(lower[env_ids], upper[env_ids])
-    env.state.place_joints(entity_cfg, env_ids, position)
+    """Sets the selected joints, or all robots', within their limits and stops them. Relative means from `init_qpos`."""
+    for joints in [entity_cfg] if entity_cfg else env.layout.all_robots:
+        declared = env.state.declared_joint_pos(joints)[env_ids]
+        sampled = torch.empty_like(declared).uniform_(*qpos_range)
+        lower, upper = env.state.joint_limits(joints)
+        position = (declared + sampled if relative_qpos else sampled).clamp(lower[env_ids], upper[env_ids])
+        env.state.place_joints(joints, env_ids, position)
 
 
 @known_for(is_undone_by_reset=True)

@@ -77,7 +77,7 @@ class Action(Functor):
     @classmethod
     def turning(cls, robot: Robot, params: dict[str, Any]) -> tuple[bool, bool]:
         """For an arm's action: whether it can tilt the TCP, and whether it can turn it about the vertical."""
-        return True, robot.holds_orientation(robot.default_part)
+        return True, robot.holds_orientation(params.get("part_name") or robot.default_part)
 
     @classmethod
     def export_keys(cls, robot: Robot, params: dict[str, Any]) -> dict[str, Any]:

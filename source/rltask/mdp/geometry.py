@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rltask.errors import UserError
-from rltask.mdp.params import Env, Frame, torch
+from rltask.mdp.params import Env, Frame, Symmetry, symmetries, torch
 from rltask.mdp.result import ConditionResult, is_finite
-from rltask.mdp.symmetry import Symmetry, turn_between
 
 
 def length(env: Env, offset: torch.Tensor, axes: Sequence[int] = (0, 1, 2)) -> torch.Tensor:
@@ -31,7 +30,7 @@ def angle_to_target(env: Env, entity: Frame, key: str, symmetry: Symmetry | None
     """The angle of the rotation between an entity and a target, from 0 to pi."""
     own, wanted = env.state.pose(entity)[:, 3:], env.targets[key][:, 3:]
     if symmetry is not None:
-        return length(env, turn_between(env, own, wanted, symmetry))
+        return length(env, symmetries.turn_between(env, own, wanted, symmetry))
     # From the chords between the quaternions, which keeps its precision near zero as acos does not.
     near, far = torch.linalg.vector_norm(own - wanted, dim=1), torch.linalg.vector_norm(own + wanted, dim=1)
     return 4 * torch.atan2(torch.minimum(near, far), torch.maximum(near, far))

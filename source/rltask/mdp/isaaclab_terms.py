@@ -81,17 +81,19 @@ class IsaacLabSpec(TermSpec):
     def unrecorded_change(self, physics: str) -> str | None:
         return (UNRECORDED | UNRECORDED_ON_NEWTON if physics == "newton" else UNRECORDED).get(self.export)
 
-    def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
+    def driven_joints(self, params: dict[str, Any], entity: Any, scene: Any) -> tuple[str, list[str]]:
         patterns = _joint_patterns(params) if params["asset_name"] == entity.uid else []
         return DRIVES.get(self.export, "position"), match_names(patterns, entity.description.joint_names, "joint")
 
     def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
         # Isaac Lab's terms assume that the robot is called "robot".
         defaults = {
-            parameter.name: scope.robot
+            parameter.name: scope.robot_uid()
             for parameter in self.parameters
-            if scope.robot and (parameter.name == "asset_name" or getattr(parameter.default, "name", "") == "robot")
+            if scope.robots and (parameter.name == "asset_name" or getattr(parameter.default, "name", "") == "robot")
         }
+        if scope.has_several_robots and (unsaid := defaults.keys() - (params if isinstance(params, dict) else ())):
+            raise ValueError(f"the task has several robots, so give `{min(unsaid)}`: {' or '.join(scope.robots)}.")
         values = super().check_params(defaults | (params or {}) if isinstance(params, dict | None) else params, scope)
         if description := scope.descriptions.get(values.get("asset_name", "")):
             values |= _exact_names(values, description.joint_names, description.body_names)

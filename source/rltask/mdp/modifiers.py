@@ -14,14 +14,13 @@ from rltask.mdp.params import Env, torch
 
 
 def _joints_have_limits(params: dict[str, Any], scope: Any) -> None:
-    if description := scope.descriptions.get(scope.robot):
+    if scope.robots and scope.robots.keys() <= scope.descriptions.keys():
+        joints = [joint for uid in scope.robots for joint in scope.descriptions[uid].joints]
         for index in params["joint_ids"]:
-            if index >= len(description.joints):
-                raise ValueError(
-                    f"joint_ids holds {index}, but the robot's joints are 0 to {len(description.joints) - 1}."
-                )
-            if math.isinf(description.joints[index].upper):
-                raise ValueError(f"joint {index} ({description.joints[index].name}) has no limits to normalise by.")
+            if index >= len(joints):
+                raise ValueError(f"joint_ids holds {index}, but the robot's joints are 0 to {len(joints) - 1}.")
+            if math.isinf(joints[index].upper):
+                raise ValueError(f"joint {index} ({joints[index].name}) has no limits to normalise by.")
 
 
 @known_for(check=_joints_have_limits)
@@ -31,7 +30,9 @@ class normalize_robot_joint_data(Functor):
     def __init__(self, cfg: Any, env: Env) -> None:
         super().__init__(cfg, env)
         ids, (low, high) = cfg.params["joint_ids"], cfg.params["range"]
-        lower, upper = env.state.joint_limits()
+        lower, upper = (
+            torch.cat(ends, 1) for ends in zip(*map(env.state.joint_limits, env.layout.all_robots), strict=True)
+        )
         self._scale, self._offset = torch.ones_like(lower), torch.zeros_like(lower)
         self._scale[:, ids] = (high - low) / (upper - lower)[:, ids]
         self._offset[:, ids] = low - (lower * self._scale)[:, ids]

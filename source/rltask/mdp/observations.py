@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rltask.declaration.fields import Box, Direction, Number
@@ -10,34 +11,50 @@ from rltask.mdp import geometry
 from rltask.mdp.checks import can_grasp, names_a_measurement, one_reference, two_entities
 from rltask.mdp.conditions import object_grasped
 from rltask.mdp.functor import Functor, known_for
-from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Part, RobotLinks, Sensed, Target, torch
-from rltask.mdp.symmetry import Symmetry, turn_between
+from rltask.mdp.params import (
+    Bodies,
+    Dynamic,
+    Env,
+    Frame,
+    Joints,
+    Part,
+    RobotLinks,
+    Sensed,
+    Symmetry,
+    Target,
+    symmetries,
+    torch,
+)
 
 
 def _joint_count(params: dict[str, Any], deployment: Any) -> int:
     entity = params["entity_cfg"]
-    return len(
-        (entity and entity.joint_names)
-        or deployment.jointed[entity.uid if entity else deployment.robot.uid].description.joints
-    )
+    if entity is None:
+        return len(deployment.robot_joint_names)
+    return len(entity.joint_names or deployment.jointed[entity.uid].description.joints)
+
+
+def _of_joints(env: Env, read: Callable[[Any], torch.Tensor], entity: Any) -> torch.Tensor:
+    """Without an entity, those of all robots in order."""
+    return torch.cat([*map(read, env.layout.all_robots)], 1) if entity is None and env.layout.robots else read(entity)
 
 
 @known_for(width=_joint_count, hides_position=True)
 def get_joint_positions(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
-    """Joint positions of the robot, or of another articulation."""
-    return env.state.joint_pos(entity_cfg)
+    """Joint positions of all robots, or of one articulation."""
+    return _of_joints(env, env.state.joint_pos, entity_cfg)
 
 
 @known_for(width=_joint_count, hides_position=True)
 def get_joint_velocities(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
-    """Joint velocities of the robot, or of another articulation."""
-    return env.state.joint_vel(entity_cfg)
+    """Joint velocities of all robots, or of one articulation."""
+    return _of_joints(env, env.state.joint_vel, entity_cfg)
 
 
 @known_for(width=_joint_count, hides_position=True)
 def get_joint_efforts(env: Env, entity_cfg: Joints | None = None) -> torch.Tensor:
     """The force or torque that each joint transmits, as a sensor in it would read. It includes the arm's weight."""
-    return env.state.joint_effort(entity_cfg)
+    return _of_joints(env, env.state.joint_effort, entity_cfg)
 
 
 @known_for(width=lambda params, _: 3 if params["position_only"] else 16)
@@ -69,6 +86,25 @@ def get_rigid_object_velocity(env: Env, entity_cfg: Frame) -> torch.Tensor:
 def get_rigid_object_mass(env: Env, entity_cfg: Dynamic) -> torch.Tensor:
     """An object's mass, for a privileged critic."""
     return env.state.mass(entity_cfg)
+
+
+def _is_rigid(params: dict[str, Any], scope: Any) -> None:
+    if scope.kinds and scope.kinds.get(params["entity_cfg"].uid, "articulation") == "articulation":
+        raise ValueError("this term reads a shape, so name a rigid object.")
+
+
+@known_for(check=_is_rigid, width=3, hides_position=True)
+def get_object_size(env: Env, entity_cfg: Frame) -> torch.Tensor:
+    """The extents of an object's bounding box, along its own axes."""
+    return env.state.shapes.size(entity_cfg.name)
+
+
+@known_for(
+    check=_is_rigid, width=lambda params, task: len(task.objects[params["entity_cfg"].uid].shapes), hides_position=True
+)
+def get_object_identity(env: Env, entity_cfg: Frame) -> torch.Tensor:
+    """One value for each of an object's shapes, held-out ones too: 1 for the environment's own, and 0 for the others."""
+    return env.state.shapes.identity(entity_cfg.name)
 
 
 @known_for(check=two_entities, width=3, hides_position=True)
@@ -141,17 +177,23 @@ def relative_orientation(
     `orientation_near_target`. It is in the environment's axes or in those of `axes_cfg`.
     """
     wanted = geometry.reference_pose(env, target_entity_cfg, target_pose_key)[:, 3:]
-    return geometry.along(env, turn_between(env, env.state.pose(source_entity_cfg)[:, 3:], wanted, symmetry), axes_cfg)
+    return geometry.along(
+        env, symmetries.turn_between(env, env.state.pose(source_entity_cfg)[:, 3:], wanted, symmetry), axes_cfg
+    )
 
 
 def _is_graspable(params: dict[str, Any], scope: Any) -> None:
     check_graspable(params["entity_cfg"], scope)
+    if (robot := scope.robot_of(params)) and robot.hand_of(params["part_name"]) is None:
+        raise ValueError("this arm carries no gripper. Give the `part_name` of one that does.")
 
 
 @known_for(check=_is_graspable, width=6, tells_orientation=True)
 class vector_to_grasp(Functor):
     """The vector, then the rotation vector, from between the fingertips to the best grasp of an object or of an
     articulation's link. It is the grasp that a demonstration takes, and turns only as the arm's action can.
+
+    `part_name` is the arm. With `shared_with`, the grasp is at one end, and leaves the other to that arm's hand.
     """
 
     def __init__(self, cfg: Any, env: Env) -> None:
@@ -159,11 +201,46 @@ class vector_to_grasp(Functor):
         from rltask.simulation.hand import Hand
 
         super().__init__(cfg, env)
-        self._grasp = Grasp(env, Hand(env), cfg.params["entity_cfg"], cfg.params.get("approach"))
+        params = cfg.params
+        partner = Hand(env, params["shared_with"]) if params.get("shared_with") else None
+        self._grasp = Grasp(
+            env, Hand(env, params.get("part_name")), params["entity_cfg"], params.get("approach"), partner
+        )
 
-    def __call__(self, env: Env, entity_cfg: Frame, approach: Direction | None = None) -> torch.Tensor:
+    def __call__(
+        self,
+        env: Env,
+        entity_cfg: Frame,
+        approach: Direction | None = None,
+        part_name: Part | None = None,
+        shared_with: Part | None = None,
+    ) -> torch.Tensor:
         aim = self._grasp.aim()
         return torch.cat([aim.offset, aim.turn], dim=1)
+
+
+@known_for(check=_is_rigid, width=16, tells_orientation=True)
+class vector_to_fit(Functor):
+    """What an `insert` step goes by, in the environment's axes: the vector and the rotation vector that take an object
+    to the pose of `frame_cfg`, the way in, and the distance along it. Then come the vector across the way in and the
+    rotation vector again, both magnified: as the tanh of multiples of 5 mm and of 0.05 radians.
+    """
+
+    def __init__(self, cfg: Any, env: Env) -> None:
+        from rltask.simulation.fit import Fit
+        from rltask.simulation.hand import Hand
+
+        super().__init__(cfg, env)
+        params = cfg.params
+        hand = Hand(env, params.get("part_name"))
+        self._fit = Fit(env, hand, params["entity_cfg"].name, params["frame_cfg"], params["direction"])
+
+    def __call__(
+        self, env: Env, entity_cfg: Frame, frame_cfg: Frame, direction: Direction, part_name: Part | None = None
+    ) -> torch.Tensor:
+        way = self._fit.way()
+        fine = torch.cat([way.across / 0.005, way.turn / 0.05], dim=1).tanh()
+        return torch.cat([way.offset, way.turn, way.direction, way.ahead.unsqueeze(1), fine], dim=1)
 
 
 @known_for(check=can_grasp, width=1, hides_position=True)

@@ -6,9 +6,12 @@ names here mean one thing to a type checker and another to the validator. ``torc
 """
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
 
 from rltask.declaration import references, terms
+from rltask.declaration.fields import Count, either
 from rltask.declaration.scope import term_name
 
 
@@ -28,10 +31,12 @@ if TYPE_CHECKING:
     from isaaclab.managers import ManagerTermBaseCfg, SceneEntityCfg
     from isaaclab.utils import math as lab_math
 
+    from rltask.simulation import symmetry as symmetries
     from rltask.simulation.protocol import Env
 
     Entity = Frame = Movable = Dynamic = Joints = Bodies = Sensed = SceneEntityCfg
     ActionName = str
+    Symmetry = str | int
     Child = ManagerTermBaseCfg
     Children = dict[str, ManagerTermBaseCfg]
 else:
@@ -43,9 +48,11 @@ else:
         references.DynamicRef,
     )
     Joints, Bodies, Sensed = references.JointsRef, references.BodiesRef, references.SensedRef
+    Symmetry = either(Annotated[Count, Field(le=360)], Literal["cube", "box", "cylinder", "cone"], str)
     Child, Children = terms.ConditionTerm, terms.ChildConditions
 
     torch, lab_math = _Deferred("torch"), _Deferred("isaaclab.utils.math")
+    symmetries = _Deferred("rltask.simulation.symmetry")
 
 Target = references.Target
 Part = references.Part
@@ -69,7 +76,9 @@ __all__ = [
     "RobotJoints",
     "RobotLinks",
     "Sensed",
+    "Symmetry",
     "Target",
     "lab_math",
+    "symmetries",
     "torch",
 ]

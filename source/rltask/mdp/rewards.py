@@ -8,8 +8,7 @@ from rltask.declaration.fields import Axes, Box, Direction, NonNegative, Number,
 from rltask.mdp import geometry
 from rltask.mdp.checks import names_a_measurement, one_reference
 from rltask.mdp.functor import Functor, known_for
-from rltask.mdp.params import ActionName, ConditionName, Env, Frame, Joints, Part, Target, torch
-from rltask.mdp.symmetry import Symmetry, turn_between
+from rltask.mdp.params import ActionName, ConditionName, Env, Frame, Joints, Part, Symmetry, Target, symmetries, torch
 
 
 def _shaped(env: Env, offset: torch.Tensor, exponential: bool, sigma: float, use_xy_only: bool) -> torch.Tensor:
@@ -118,7 +117,7 @@ def alignment_between_objects(
 ) -> torch.Tensor:
     """The cosine of the rotation between two entities, up to `symmetry`. With `cone` it compares their z axes."""
     own, other = (env.state.pose(entity)[:, 3:] for entity in (source_entity_cfg, target_entity_cfg))
-    return torch.cos(geometry.length(env, turn_between(env, own, other, symmetry)))
+    return torch.cos(geometry.length(env, symmetries.turn_between(env, own, other, symmetry)))
 
 
 def axis_alignment(

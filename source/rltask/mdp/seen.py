@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from rltask.declaration.references import TCP, EntityRef
+from rltask.declaration.references import EntityRef, tcp_of
 from rltask.declaration.sights import Sight, frame_of, sight, vector
 
 Params = dict[str, Any]
 
 
 def to_target(params: Params) -> list[Sight]:
-    return [vector(params.get("entity_cfg") or EntityRef(uid=TCP), params["target_pose_key"])]
+    return [
+        vector(params.get("entity_cfg") or EntityRef(uid=tcp_of(params.get("part_name"))), params["target_pose_key"])
+    ]
 
 
 def to_other(params: Params) -> list[Sight]:

@@ -16,7 +16,7 @@ from pydantic import Field, PydanticUserError, TypeAdapter, create_model
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.fields import Flag, Integer, Model, Number
 from rltask.declaration.references import EntityRef, Target
-from rltask.declaration.scope import Scope, TermLookup
+from rltask.declaration.scope import Scope, TermLookup, named_robot
 from rltask.declaration.terms import Term, nested
 
 LEADING = {
@@ -107,10 +107,10 @@ class TermSpec:
     def with_defaults(self, params: dict[str, Any]) -> dict[str, Any]:
         return {each.name: each.default for each in self.parameters if each.default is not REQUIRED} | params
 
-    def driven_joints(self, params: dict[str, Any], entity: Any, robot: Any) -> tuple[str, list[str]]:
+    def driven_joints(self, params: dict[str, Any], entity: Any, scene: Any) -> tuple[str, list[str]]:
         """For an action: the kind of target that it sets, and on which of an articulation's joints."""
         find = getattr(self.target, "joints", None)
-        joints = find(robot, self.with_defaults(params)) if find and entity is robot else []
+        joints = find(entity, self.with_defaults(params)) if find and entity is scene.robot_of(params) else []
         return getattr(self.target, "drive", "position"), joints
 
     def check_params(self, params: Any, scope: Scope) -> dict[str, Any]:
@@ -121,9 +121,16 @@ class TermSpec:
                 raise ValueError(f"'{value}' has the form module:name, and a file may not name code. Remove the colon.")
             if isinstance(value, float) and not math.isfinite(value):
                 raise ValueError(f"a parameter is {value}. Give a finite number.")
+        named = self.with_defaults(values)
+        if scope.has_several_robots and "part_name" in named and named_robot(named) not in scope.robots:
+            raise ValueError(f"`part_name`: {scope.which_robot(named['part_name'] or self._usual_part(scope))}")
         if check := self.is_builtin and getattr(self.target, "check", None):
-            check(self.with_defaults(values), scope)
+            check(named, scope)
         return values
+
+    def _usual_part(self, scope: Scope) -> str:
+        default, robot = getattr(self.target, "default_part", None), scope.robot_of()
+        return default(robot) if default and robot else "arm"
 
 
 def params_model(name: str, parameters: list[Parameter], check_defaults: bool = False) -> type[Model]:

@@ -43,7 +43,7 @@ class _TcpAction(JointAction):
 
     @classmethod
     def export_keys(cls, robot: Robot, params: dict[str, Any]) -> dict[str, Any]:
-        return {"tcp": params["part_name"] or robot.default_part}
+        return {"tcp": robot.own(params["part_name"] or robot.default_part)}
 
     @classmethod
     def default_part(cls, robot: Robot) -> str:

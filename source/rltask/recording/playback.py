@@ -7,7 +7,7 @@ from torch import Tensor
 from rltask.errors import UserError
 from rltask.recording import format as names
 from rltask.recording.format import Arrays, under
-from rltask.recording.properties import Properties
+from rltask.recording.properties import OF_SHAPES, Properties
 from rltask.recording.quantities import DRIVE_TARGETS, SceneQuantities
 from rltask.recording.trajectory import RecordedEpisode, is_pose
 from rltask.simulation.protocol import Env
@@ -111,9 +111,20 @@ class Playback:
         if unknown := found.keys() - self._properties.known.keys():
             raise UserError(f"{self._owner} sets '{group}/{min(unknown)}', which this scene or backend does not have.")
         return {
-            path: self._fitted(f"{group}/{path}", found[path], leading + present.shape[1:], "limits" not in path)
+            path: self._fitted(
+                f"{group}/{path}",
+                self._own_colliders(path, found[path], present, len(leading)),
+                leading + present.shape[1:],
+                "limits" not in path,
+            )
             for path, present in self._properties.read(found).items()
         }
+
+    def _own_colliders(self, path: str, values: np.ndarray, present: np.ndarray, axis: int) -> np.ndarray:
+        """Among other shapes, a property of colliders has room for as many as the shape with most has."""
+        uid, name = self._properties.known[path]
+        is_padded = uid in self._env.shape_ids and name in OF_SHAPES and values.ndim > axis
+        return values[(slice(None),) * axis + (slice(present.shape[1]),)] if is_padded else values
 
     def _fitted(self, path: str, values: np.ndarray | None, shape: tuple[int, ...], finite: bool = True) -> np.ndarray:
         if values is None or values.shape != shape:

@@ -18,7 +18,7 @@ from rltask.recording.writer import check_trajectory_path
 from rltask.rollout.evaluation import CPU_ENVS
 from rltask.rollout.loop import Quota, Rollout
 from rltask.rollout.policies import make_policy
-from rltask.rollout.route import Route
+from rltask.rollout.route import Script
 from rltask.rollout.scores import DEFAULT_PATIENCE, DEFAULT_SEED, EpisodeResult, Only, check_episode_count, is_wanted
 from rltask.runs.overrides import refuse_outranked, refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
@@ -52,7 +52,7 @@ class Recording:
 class _Chooser(Quota):
     """Keeps a fixed number of wanted episodes from each environment, so that quick ones cannot crowd out slow ones."""
 
-    def __init__(self, recording: Recording, episodes: int, only: Only | None, route: Route | None) -> None:
+    def __init__(self, recording: Recording, episodes: int, only: Only | None, route: Script | None) -> None:
         super().__init__(episodes, recording.num_envs)
         self._recording, self._route = recording, route
         self._only: Only | None = only
@@ -111,7 +111,11 @@ def record(
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
     check_episode_count(episodes)
     check_trajectory_path(Path(out), force)
-    envs = min(episodes, declared.num_envs or CPU_ENVS) if num_envs is None else num_envs
+    envs = (
+        min(episodes, declared.num_envs or max(CPU_ENVS, task.shape_count("training")))
+        if num_envs is None
+        else num_envs
+    )
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
     recording = Recording(str(out), task.id, selection.policy_name(policy), seed, envs)
     cfg = selection.evaluation_cfg(device)

@@ -186,6 +186,7 @@ class Recorder(EpisodeBuffer[_Frame]):
                 arrays = {
                     f"{names.PHYSICS}/{path}": values[env_id] for path, values in episode.start.properties.items()
                 }
+                arrays |= {f"{names.SHAPES}/{uid}": ids[[env_id]] for uid, ids in self._env.shape_ids.items()}
                 arrays |= self._event_arrays(episode, lines)
                 episodes.append(
                     EpisodeArrays(

@@ -1,6 +1,6 @@
 """Replays a file, and says whether each episode was reproduced."""
 
-import contextlib
+import itertools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,11 +8,9 @@ from typing import Any
 
 import torch
 
-from rltask.env.task import DeclaredTask, open_env
-from rltask.errors import UserError
+from rltask.recording.replay_envs import ReplayEnvs
 from rltask.recording.trajectory import Trajectory
 from rltask.recording.wrapper import EpisodeReport, Mode, ReplayWrapper, check_mode
-from rltask.simulation.machine import resolve_device
 
 
 @dataclass(frozen=True)
@@ -54,36 +52,33 @@ def replay(
     on_episode: Callable[[EpisodeReport], None] | None = None,
     watch: Callable[[ReplayWrapper], Callable[[EpisodeReport], None]] | None = None,
 ) -> Replay:
-    """Replay every episode of a trajectory, or one, in a new environment of one environment.
+    """Replay every episode of a trajectory, or one, alone in a new environment. Those with the same shapes go together.
 
     Args:
         task: Your own copy of the recorded task. Only a trajectory that does not hold its assets needs it.
         on_episode: Gets each report as soon as it is made.
-        watch: Gets the player before its first reset. What it returns gets each report too.
+        watch: Gets each player before its first reset. What it returns gets each report too.
     """
     check_mode(mode)
     trajectory = Trajectory(file)
     recorded, indices = trajectory.task(task), trajectory.indices if episode is None else [episode]
     # Refuse a bad file now, and not after minutes of replay.
+    shapes = {}
     for found in map(trajectory.episode, indices):
+        shapes[found.index] = [*trajectory.shapes(found, recorded.deployment).values()]
         if mode == "dynamic":
             trajectory.require_goals(found, recorded.deployment)
     reports = []
-    with open_env(recorded, replay_cfg(trajectory, recorded, device), 1, seed) as env, torch.no_grad():
-        player = ReplayWrapper(env, trajectory, mode)
-        readers = [watch(player) if watch else None, on_episode]
-        for index in indices:
-            reports.append(play_episode(player, index))
-            for reader in filter(None, readers):
-                reader(reports[-1])
-    return Replay(str(file), recorded.id, mode, reports)
-
-
-def replay_cfg(trajectory: Trajectory, task: DeclaredTask, device: str | None) -> Any:
-    """On the recorded device where the machine has it, since another one rounds differently."""
-    with contextlib.suppress(UserError):
-        device = device or resolve_device(trajectory.device)
-    return task.evaluation_cfg(device)
+    with ReplayEnvs(trajectory, recorded, device, seed) as envs, torch.no_grad():
+        for _, alike in itertools.groupby(sorted(indices, key=shapes.__getitem__), shapes.get):
+            envs.open_for(trajectory.episode((group := list(alike))[0]))
+            player = ReplayWrapper(envs.env, trajectory, mode)
+            readers = [watch(player) if watch else None, on_episode]
+            for index in group:
+                reports.append(play_episode(player, index))
+                for reader in filter(None, readers):
+                    reader(reports[-1])
+    return Replay(str(file), recorded.id, mode, sorted(reports, key=lambda report: report.episode))
 
 
 def play_episode(player: ReplayWrapper, index: int) -> EpisodeReport:

@@ -14,6 +14,7 @@ import numpy as np
 
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.paths import ASSETS
+from rltask.declaration.scene import Scene
 from rltask.env import registry
 from rltask.env.task import DeclaredTask
 from rltask.errors import UserError
@@ -107,6 +108,16 @@ class Trajectory:
             states, targets = _states(arrays, len(actions)), under(arrays, names.GOALS)
             targets = targets if group.id.links.exists(names.GOALS.encode()) else None
             return RecordedEpisode(index, result, position(group, "origin"), actions, states, targets, arrays)
+
+    def shapes(self, episode: RecordedEpisode, scene: Scene) -> dict[str, str]:
+        """The name of the shape that an episode had, of each object that has several."""
+        found = {}
+        for uid, entity in scene.varied.items():
+            index = episode.arrays.get(f"{names.SHAPES}/{uid}", np.zeros(0))
+            if index.shape != (1,) or index.dtype.kind not in "iu" or not 0 <= index[0] < len(entity.shapes):
+                raise UserError(f"Episode {episode.index} of {self.path} is damaged: it lacks the shape of '{uid}'.")
+            found[uid] = entity.shapes[int(index[0])].name
+        return found
 
     def goal_problem(self, episode: RecordedEpisode, deployment: Deployment) -> str | None:
         """Why an episode's ``task_initial_state`` cannot restore its targets."""

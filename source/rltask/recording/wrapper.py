@@ -177,6 +177,12 @@ class ReplayWrapper(gym.Wrapper, Listener):
         episode = trajectory.episode(index)
         if self.mode == "dynamic":
             trajectory.require_goals(episode, self._deployment)
+        shapes = trajectory.shapes(episode, self._deployment)
+        if any(self.base.shape_names(env_id) != shapes for env_id in range(len(self._envs) if shapes else 0)):
+            raise UserError(
+                f"Episode {index} was recorded with other shapes than this environment has. Make one whose "
+                f"configuration has `shapes = {shapes}`, or use rltask.replay, which does that for each episode."
+            )
         return Playback(self.base, self._scene, self._properties, episode, trajectory.path)
 
     def _play_unmeasured(self, playback: Playback) -> Any:

@@ -1,6 +1,7 @@
 """Measures a success rate that is fit to publish."""
 
 import contextlib
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
 from rltask.simulation.machine import GPU_ENVS
 from rltask.simulation.protocol import EpisodicEnv
+
+logger = logging.getLogger(__name__)
 
 CPU_ENVS = 64
 
@@ -47,7 +50,14 @@ def evaluate(
     selection = task if isinstance(task, Selection) else select(task, overrides)
     selection.policy_name(policy)
     cfg, fingerprint = selection.evaluation_cfg(device), selection.task.fingerprint
-    envs = min(episodes, (CPU_ENVS if cfg.sim.device == "cpu" else GPU_ENVS) if num_envs is None else num_envs)
+    groups, shapes = selection.task.shape_groups("held_out"), selection.task.shape_count("held_out")
+    # Whole rounds of the shapes, so that each counts alike.
+    usual = max(1, (CPU_ENVS if cfg.sim.device == "cpu" else GPU_ENVS) // shapes) * shapes
+    envs = min(episodes, usual if num_envs is None else num_envs)
+    if envs < shapes:
+        logger.warning("An environment keeps its shape, so this measures only %d of the %d shapes.", envs, shapes)
+    if groups:
+        cfg.shapes = cfg.shapes or "held_out"
     with open_env(selection.task, cfg, envs, seed) as env:
         actor = make_policy(selection, policy, env)
         actor.reset = reset or actor.reset
@@ -61,6 +71,7 @@ def evaluate(
             fingerprint=fingerprint,
             overrides=list(selection.overrides),
             changed_terms=selection.run.changed_terms(selection.task) if selection.run else [],
+            shape_groups=groups,
         )
 
 
@@ -99,6 +110,7 @@ def run_episodes(env: EpisodicEnv, policy: Policy, count: int, seed: int | None 
                         metrics={name: float(values[env_id]) for name, values in end.metrics.items()},
                         start={name: values[env_id].tolist() for name, values in start.positions.items()},
                         end={name: values[env_id].tolist() for name, values in end.positions.items()},
+                        shapes=env.shape_names(env_id),
                     )
                 indices[endings.envs] += env.num_envs
             steps_without_ending = 0 if buffer.ended else steps_without_ending + 1

@@ -14,7 +14,7 @@ from rltask.errors import UserError
 from rltask.rollout.demonstration import Demonstration
 from rltask.rollout.policy_files import load_policy_file, read_sidecar
 from rltask.rollout.program import ProgramRunner
-from rltask.rollout.route import Route
+from rltask.rollout.route import Script
 from rltask.runs.run_folder import fitting_checkpoint, load_checkpoint
 from rltask.runs.selection import BUILTIN_POLICIES, PolicyChoice, Selection
 from rltask.simulation.protocol import EpisodicEnv
@@ -31,7 +31,7 @@ class Policy:
     act: Callable[[Observations], Tensor]
     reset: Callable[[Tensor], object] = lambda _: None
     train_transitions: int = 0
-    route: Route | None = None
+    route: Script | None = None
 
     @property
     def program(self) -> ProgramRunner | None:

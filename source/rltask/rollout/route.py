@@ -1,6 +1,7 @@
 """Follows a list of segments in all environments at once. Each environment is at its own segment."""
 
 from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -22,6 +23,15 @@ from rltask.simulation.protocol import Env
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
+class Script(Protocol):
+    """A task program or a demonstration, as the tools that show and record it see it."""
+
+    def action(self) -> Tensor: ...
+    def places(self) -> list[str]: ...
+    def unmet(self, env_id: int) -> list[str]: ...
+    def close(self) -> None: ...
+
+
 class Route(Listener):
     """The engine of task programs and demonstrations. Make it before the first reset, and step with :meth:`action`.
 
@@ -39,15 +49,20 @@ class Route(Listener):
         limit: float | None = None,
     ) -> None:
         self._env, self._segments, self._limit = env, segments, limit
-        self._entity, robot = TermAssembler(task.deployment, task.terms).argument, task.deployment.robot
+        self._entity, robot = TermAssembler(task.deployment, task.terms).argument, env.layout.robot_of(part_name)
         part = part_name or robot.default_part
         self._arm_names = arm = robot.driven_joints(part, None, "arm")
-        fingers = robot.driven_joints("hand", None, "hand") if "hand" in robot.parts else []
-        self._actions = {name: env.action_manager.get_term(name).action for name in task.deployment.env.actions}
-        self._arm, self._tcp = env.state.robot_joints(arm), env.state.tcp(part_name)
-        self._fingers = env.state.robot_joints(fingers) if fingers else None
+        fingers = robot.driven_joints(hand, None, hand) if (hand := robot.hand_of(part)) else []
+        self._robot, self._tcp = robot, env.state.tcp(part_name)
+        self._arm = env.state.robot_joints(arm, robot.uid)
+        self._fingers = env.state.robot_joints(fingers, robot.uid) if fingers else None
+        self._actions = [env.action_manager.get_term(name).action for name in task.deployment.env.actions]
+        own_columns = [self._own_columns(action, [*arm, *fingers]) for action in self._actions]
+        self._own_actions = [action for action, own in zip(self._actions, own_columns, strict=True) if any(own)]
+        self.columns = env.state.constant([is_own for own in own_columns for is_own in own]).bool()
+        """Which of the action's values move its arm and hand."""
         strokes = dict(robot.strokes(fingers)) if fingers else {}
-        for action in self._actions.values():
+        for action in self._own_actions:
             strokes |= action.strokes(robot, action.cfg.params) if hasattr(action, "strokes") else {}
         self._finger_targets = {
             command: env.state.constant([strokes[name][end] for name in fingers])
@@ -59,7 +74,7 @@ class Route(Listener):
         )
         self._solves = any(
             not hasattr(action, "solves_ik") and arm[0] in action.joints(robot, action.cfg.params)
-            for action in self._actions.values()
+            for action in self._own_actions
         )
         start_axes = env.state.constant(env.state.declared_axes(self._tcp).ravel().tolist()).view(3, 3)
         self._start_rotation = lab_math.quat_from_matrix(start_axes)
@@ -76,7 +91,7 @@ class Route(Listener):
         self._segment, self._elapsed, self._waited = torch.zeros(3, env.num_envs, dtype=torch.long, device=env.device)
         self._duration = torch.ones(env.num_envs, device=env.device)
         self._start, self._goal = env.state.pose(self._tcp).clone(), env.state.pose(self._tcp).clone()
-        self._held = env.state.joint_targets("position")
+        self._held = env.state.joint_targets("position", robot.uid)
         env.listeners.append(self)
 
     @property
@@ -108,7 +123,7 @@ class Route(Listener):
         env_ids, state = to_device(envs, self._env.device), self._env.state
         self._segment[env_ids] = 0
         self._goal[env_ids] = state.pose(self._tcp)[env_ids]
-        self._held[env_ids] = state.joint_targets("position")[env_ids]
+        self._held[env_ids] = state.joint_targets("position", self._robot.uid)[env_ids]
         self._enter(env_ids)
 
     def after_outcome(self, reward: Tensor, endings: Endings) -> None:
@@ -127,8 +142,20 @@ class Route(Listener):
     def _name(self, index: int) -> str:
         return f"segments[{index}]"
 
+    def _own_columns(self, action: Any, joints: list[str]) -> list[bool]:
+        is_of_robot = self._env.layout.robot_of(action.cfg.params) is self._robot
+        own = [name in joints for name in action.joints(self._robot, action.cfg.params)] if is_of_robot else []
+        return own if len(own) == action.dim and not hasattr(action, "solves_ik") else [any(own)] * action.dim
+
     def _encode(self, wanted: WantedPose) -> Tensor:
-        return torch.cat([action.encode(wanted) for action in self._actions.values()], dim=1).nan_to_num(0.0, 0.0, 0.0)
+        values = [each.encode(wanted if each in self._own_actions else self._still(each)) for each in self._actions]
+        return torch.cat(values, dim=1).nan_to_num(0.0, 0.0, 0.0)
+
+    def _still(self, action: Any) -> WantedPose:
+        """What keeps the joints of another arm's action where they are."""
+        state, params = self._env.state, action.cfg.params
+        targets = state.joint_targets("position", self._env.layout.robot_of(params).uid)
+        return WantedPose(state.pose(state.tcp(params.get("part_name"))), targets, self._limit)
 
     def _wanted_tcp(self) -> Tensor:
         start, goal = self._start, self._goal

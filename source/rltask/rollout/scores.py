@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -62,6 +63,8 @@ class ScoredEpisode:
     """Where each moving object and each target began, as xyz."""
     end: dict[str, list[float]]
     """Where they were on the last step. Empty for a task written in Python."""
+    shapes: dict[str, str] = field(default_factory=dict)
+    """The shape of each object that has several."""
 
 
 def check_episode_count(episodes: int) -> None:
@@ -71,6 +74,26 @@ def check_episode_count(episodes: int) -> None:
 
 def is_wanted(only: Only | None, accepted: bool | None) -> bool:
     return only is None or accepted == (only == "success")
+
+
+def success_by_shape(episodes: Iterable[ScoredEpisode]) -> dict[str, dict[str, dict[str, Any]]]:
+    """By object and then by shape, the worst first."""
+    verdicts: dict[str, dict[str, list[bool]]] = {}
+    for episode in episodes:
+        for uid, name in episode.shapes.items():
+            verdicts.setdefault(uid, {}).setdefault(name, []).append(episode.accepted)
+    return {
+        uid: {
+            name: {
+                "episodes": len(own),
+                "accepted": sum(own),
+                "success_rate": fmean(own),
+                "ci95": list(wilson_interval(sum(own), len(own))),
+            }
+            for name, own in sorted(shapes.items(), key=lambda item: (fmean(item[1]), item[0]))
+        }
+        for uid, shapes in verdicts.items()
+    }
 
 
 def wilson_interval(successes: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
@@ -93,6 +116,8 @@ class Evaluation:
     overrides: list[str] = field(default_factory=list)
     changed_terms: list[str] = field(default_factory=list)
     """The user's terms whose code is not that of the training."""
+    shape_groups: dict[str, str] = field(default_factory=dict)
+    """For each object with several shapes, which were used: ``training``, ``held_out`` or ``all``."""
 
     def __post_init__(self) -> None:
         if not self.episodes:
@@ -129,6 +154,8 @@ class Evaluation:
             "train_transitions": self.train_transitions,
             "episodes": count,
             **(success if self.has_success else dict.fromkeys(success)),
+            "shapes": self.shape_groups,
+            "by_shape": success_by_shape(self.episodes) if self.has_success else {},
             "causes": dict(Counter(episode.cause for episode in self.episodes).most_common()),
             "mean_steps": fmean(episode.steps for episode in self.episodes),
             "mean_return": fmean(episode.total_reward for episode in self.episodes),

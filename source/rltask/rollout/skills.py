@@ -8,11 +8,12 @@ from torch import Tensor
 
 from rltask.declaration import steps
 from rltask.mdp.conditions import object_grasped
-from rltask.mdp.symmetry import turn_between
 from rltask.rollout.paths import UP, clearance_over, floor_under, travel
 from rltask.simulation.grasp import DOWN, Aim, Grasp
 from rltask.simulation.hand import Hand
 from rltask.simulation.protocol import Env
+from rltask.simulation.solids import Solids, outline_of
+from rltask.simulation.symmetry import turn_between
 
 MARGIN = 0.025
 """Metres by which the fingertips, or what they hold, pass over things."""
@@ -51,16 +52,26 @@ class Context(NamedTuple):
 
 
 class Skill:
-    def __init__(self, context: Context, entity: Any, approach: list[float] | None = None) -> None:
+    def __init__(self, context: Context) -> None:
         self._context, self._state, self._hand = context, context.env.state, context.hand
-        self.entity = context.entity(entity)
-        self.grasp = Grasp(context.env, context.hand, self.entity, approach)
 
     def advise(self) -> Advice:
         raise NotImplementedError
 
     def hindrance(self, env_id: int) -> str | None:
         """What keeps it from ever working, if the shapes show that."""
+        return None
+
+
+class _Grasping(Skill):
+    def __init__(
+        self, context: Context, entity: Any, approach: list[float] | None = None, partner: Hand | None = None
+    ) -> None:
+        super().__init__(context)
+        self.entity = context.entity(entity)
+        self.grasp = Grasp(context.env, context.hand, self.entity, approach, partner)
+
+    def hindrance(self, env_id: int) -> str | None:
         if (width := float(self.grasp.aim().width[env_id])) < (opening := self._hand.widest):
             return None
         return f"'{self.entity.name}' is {width:.3f} m wide, and the fingers open to {opening:.3f} m"
@@ -106,19 +117,19 @@ def carrying_height(half_height: Tensor) -> Tensor:
     return (2 * half_height + MARGIN + 0.005).clamp(0.05, 0.1)
 
 
-class Pick(Skill):
-    def __init__(self, context: Context, pick: steps.Pick, is_placed_next: bool) -> None:
-        super().__init__(context, pick.entity, pick.approach)
+class Pick(_Grasping):
+    def __init__(self, context: Context, pick: steps.Pick, is_placed_next: bool, partner: Hand | None = None) -> None:
+        super().__init__(context, pick.entity, pick.approach, partner)
         self._lift = 0.0 if pick.lift is None and is_placed_next else pick.lift
         self._resting_height = self._state.position(self.entity)[:, 2].clone()
 
     def is_held(self) -> Tensor:
         """A contact can vanish for a step, so fingers that squeeze something at the grasp count too."""
         aim = self.grasp.aim()
-        return self._is_grasped() | (self._is_squeezed(aim, 2.5 * NEAR) & (self._hand.gap() > aim.width / 3))
+        return self.is_grasped() | (self._is_squeezed(aim, 2.5 * NEAR) & (self._hand.gap() > aim.width / 3))
 
     def advise(self) -> Advice:
-        aim, is_grasped = self.grasp.aim(), self._is_grasped()
+        aim, is_grasped = self.grasp.aim(), self.is_grasped()
         reach = self._reach(aim, torch.zeros_like(is_grasped))
         if self._lift == 0:
             return reach._replace(is_done=is_grasped)
@@ -128,34 +139,52 @@ class Pick(Skill):
         shift = left.unsqueeze(1) * self._state.constant(UP)
         return either(is_grasped, Advice(shift, torch.zeros_like(shift), torch.zeros_like(left), left < NEAR), reach)
 
-    def _is_grasped(self) -> Tensor:
-        env = self._context.env
-        return env.store.remember((self, "grasped"), lambda: object_grasped(env, self.entity).satisfied)
+    def is_grasped(self) -> Tensor:
+        env, part = self._context.env, str(self._hand.part)
+        return env.store.remember((self, "grasped"), lambda: object_grasped(env, self.entity, part).satisfied)
 
 
-class Place(Skill):
-    def __init__(self, context: Context, place: steps.Place, pick: steps.Pick, picking: Pick) -> None:
-        super().__init__(context, pick.entity, pick.approach)
-        self._place, self._picking, self.grasp = place, picking, picking.grasp
-        self._symmetry = context.env.layout.objects[pick.entity.uid].shape.symmetry
-        on = place.entity
-        is_on_top = on and on.uid in context.env.layout.objects and not (place.offset or on.offset)
-        self._support = Grasp(context.env, context.hand, on.uid).shape if on and is_on_top else None
+class Delivery(_Grasping):
+    """A skill that takes the object of a pick somewhere, and lets go of it there."""
 
-    def is_placed(self) -> Tensor:
-        return self._way()[0].norm(dim=1) < 2.5 * self._place.tolerance
+    def __init__(self, context: Context, picking: Pick) -> None:
+        Skill.__init__(self, context)
+        self._picking, self.entity, self.grasp = picking, picking.entity, picking.grasp
 
-    def advise(self) -> Advice:
-        aim, (offset, turn), tolerance = self.grasp.aim(), self._way(), self._place.tolerance
+    def is_delivered(self) -> Tensor:
+        """Where the object counts as there, and not as lost, when the hand does not hold it."""
+        raise NotImplementedError
+
+    def _carry(self, offset: Tensor, turn: Tensor, tolerance: float) -> Advice:
+        """Over what is in the way, and down onto the goal."""
         centres, extents = (values[:, 0] for values in self.grasp.shape.bounds())
         over = clearance_over(self.grasp.surroundings, centres, centres + offset, self._hand.widest / 2 + MARGIN)
         height = torch.maximum(carrying_height(extents[:, 2]), over + extents[:, 2] + MARGIN)
         angle, down = turn.norm(dim=1), self._state.constant(DOWN).expand_as(offset)
         shift = travel(offset, down, height, tolerance / 2, 5 * tolerance, LEVER * angle)
-        carry = Advice(shift, turn, torch.zeros_like(angle), torch.zeros_like(angle, dtype=torch.bool))
-        is_there = (offset.norm(dim=1) < tolerance) & (angle < NEAR_TURN / 2)
-        is_released = self.is_placed() & ~self._is_squeezed(aim, 1.0)
-        return either(is_there | is_released | ~self._picking.is_held(), self._let_go(aim, shift), carry)
+        return Advice(shift, turn, torch.zeros_like(angle), torch.zeros_like(angle, dtype=torch.bool))
+
+    def _let_go_where(self, is_there: Tensor, carry: Advice) -> Advice:
+        aim = self.grasp.aim()
+        is_released = self.is_delivered() & ~self._is_squeezed(aim, 1.0)
+        return either(is_there | is_released | ~self._picking.is_held(), self._let_go(aim, carry.shift), carry)
+
+
+class Place(Delivery):
+    def __init__(self, context: Context, place: steps.Place, picking: Pick) -> None:
+        super().__init__(context, picking)
+        self._place, self._symmetry = place, context.env.layout.objects[self.entity.name].symmetry
+        on = place.entity
+        is_on_top = on and on.uid in context.env.layout.objects and not (place.offset or on.offset)
+        self._support = Solids(context.env, [(on.uid, outline_of(context.env, on.uid))]) if on and is_on_top else None
+
+    def is_delivered(self) -> Tensor:
+        return self._way()[0].norm(dim=1) < 2.5 * self._place.tolerance
+
+    def advise(self) -> Advice:
+        (offset, turn), tolerance = self._way(), self._place.tolerance
+        is_there = (offset.norm(dim=1) < tolerance) & (turn.norm(dim=1) < NEAR_TURN / 2)
+        return self._let_go_where(is_there, self._carry(offset, turn, tolerance))
 
     def _way(self) -> tuple[Tensor, Tensor]:
         """The vector and the rotation vector that take the object to its place."""
@@ -176,7 +205,7 @@ class Place(Skill):
         return offset, turn_between(env, pose[:, 3:], goal[:, 3:], self._symmetry) * self._state.constant(UP)
 
 
-class Push(Skill):
+class Push(_Grasping):
     def __init__(self, context: Context, push: steps.Push) -> None:
         super().__init__(context, push.entity)
         self._push = push
@@ -209,15 +238,10 @@ class Push(Skill):
         speed = distance.clamp_max(CONTACT_SPEED * self._context.env.step_dt) * (1 - offset.norm(dim=1) / slack).relu()
         is_done = distance < self._push.tolerance
         shift = torch.where(is_done.unsqueeze(1), 0.0, shift + forward * speed.unsqueeze(1))
-        return Advice(shift, self._upright(), torch.zeros_like(distance), is_done)
-
-    def _upright(self) -> Tensor:
-        """The rotation vector back to the hand's start, since nothing else holds it."""
-        axes = self._state.transform(self._hand.frame)[:, :3, :3]
-        return torch.linalg.cross(axes, self._hand.start_axes.unsqueeze(0), dim=1).sum(2) / 2
+        return Advice(shift, self._hand.turn_to_start(), torch.zeros_like(distance), is_done)
 
 
-class MoveJoint(Skill):
+class MoveJoint(_Grasping):
     def __init__(self, context: Context, move: steps.MoveJoint) -> None:
         super().__init__(context, move.handle, move.approach)
         description = context.env.layout.jointed[move.handle.uid].description

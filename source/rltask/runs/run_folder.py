@@ -189,9 +189,6 @@ class RunFolder:
         require_user_terms(info.user_terms, f"The run {self.path}")
         stored = read_document(file := self.path / "deployment.yaml")
         task = registry.read_task(file, overrides)
-        if info.versions.get("rltask") == "0.1.0":
-            # Its fingerprint depended on the code that loaded the task, so it cannot be computed again.
-            return task
         # From what is stored, since loading it fills in the keys of later releases.
         with contextlib.suppress(LookupError, TypeError, AttributeError, OSError):
             if info.fingerprint == first_fingerprint(stored):
@@ -199,6 +196,9 @@ class RunFolder:
                 return replace(task, stored_fingerprint=info.fingerprint if is_covered else None)
             if info.fingerprint == fingerprint(with_assets(stored, lambda _, name: str(self.path / name))):
                 return task
+        if info.versions.get("rltask") == "0.1.0":
+            # Its fingerprint depended on the code that loaded the task, so it cannot always be computed again.
+            return task
         raise UserError(
             f"{file} or a file in {ASSETS}/ has changed since the training: it no longer has the fingerprint "
             f"{info.fingerprint}. Restore it, and give changes as KEY=VALUE, which an evaluation states."

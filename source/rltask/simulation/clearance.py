@@ -12,6 +12,7 @@ from torch import Tensor
 from rltask.assets.kinematics import body_poses
 from rltask.assets.solids import Solid
 from rltask.assets.transforms import spread_evenly, transform
+from rltask.declaration.deployment import PLACES
 from rltask.simulation.protocol import Env
 from rltask.simulation.solids import Solids, solids_of
 
@@ -20,13 +21,13 @@ TOUCHING = 0.002
 PAIRS_AT_ONCE = 2**19
 SCENERY_WEIGHT = 1e-3
 """The box of a bin or a shelf overlaps whatever is inside it, so scenery counts for less than anything that moves."""
-PLACES, MOVES_JOINTS = "randomize_rigid_object_pose", "randomize_robot_qpos"
+MOVES_JOINTS = "randomize_robot_qpos"
 
 
 class Clearance:
     def __init__(self, env: Env) -> None:
         self._env = env
-        self._solids_of = functools.cache(functools.partial(solids_of, env))
+        self._solids_of = functools.cache(functools.partial(solids_of, env, is_common=True))
         self._shapes = functools.cache(self._find_shapes)
         self._obstacles = functools.lru_cache(maxsize=64)(self._find_obstacles)
 
@@ -75,11 +76,8 @@ class Clearance:
             for other in others
             if other in layout.movable and (least := max(own_distance or 0.0, wanted.get(other) or 0.0))
         ]
-        moved = order + [
-            (event["params"].get("entity_cfg") or {"uid": layout.robot.uid})["uid"]
-            for event in self._events
-            if event["func"] == MOVES_JOINTS
-        ]
+        posed = [event["params"].get("entity_cfg") for event in self._events if event["func"] == MOVES_JOINTS]
+        moved = order + [uid for entity in posed for uid in ([entity["uid"]] if entity else layout.all_robots)]
         has_own_events = any(not event["func"].startswith(("randomize_", "push_")) for event in self._events)
         moved = moved if is_reset and not has_own_events else layout.movable
         swept = self._solids_of(uid) and _swept_box(self._env, uid, self._solids_of(uid), *ranges_only)

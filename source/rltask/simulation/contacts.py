@@ -20,7 +20,11 @@ _shape_owners: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
 
 
 def bodies_of(layout: Scene, uid: str) -> list[str]:
-    return layout.jointed[uid].description.body_names if uid in layout.jointed else [ANY_BODY]
+    """A static object has no body, so each part of a compound one stands for itself."""
+    if uid in layout.jointed:
+        return layout.jointed[uid].description.body_names
+    parts = layout.objects[uid].body_type == "static" and layout.objects[uid].shapes[0].parts
+    return [f"part_{index}" for index in range(len(parts))] if parts else [ANY_BODY]
 
 
 def sensor_name(uid: str, body: str) -> str:

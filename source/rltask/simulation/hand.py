@@ -16,10 +16,11 @@ NO_JAWS = Jaws([0.0, 0.0], tip=0.01, depth=0.05, fixed_face=None)
 
 def arm_turning(env: Env, part: str) -> tuple[bool, bool]:
     """Whether the action that drives a part can tilt its TCP, and turn it about the vertical."""
-    robot, manager = env.layout.robot, env.action_manager
+    robot, manager = env.layout.robot_of(part), env.action_manager
     actions: list[Any] = [getattr(manager.get_term(name), "action", None) for name in manager.active_terms]
     for action in filter(None, actions):
-        if robot.parts[part][-1] in action.joints(robot, action.cfg.params):
+        is_of_robot = env.layout.robot_of(action.cfg.params) is robot
+        if is_of_robot and robot.parts[robot.own(part)][-1] in action.joints(robot, action.cfg.params):
             return action.turning(robot, action.cfg.params)
     return True, True
 
@@ -30,17 +31,18 @@ class Hand:
     Without a gripper it is the TCP.
     """
 
-    def __init__(self, env: Env) -> None:
-        robot, self._state = env.layout.robot, env.state
-        self.tilts, self.yaws = arm_turning(env, robot.default_part)
-        self.frame, self.jaws, self._fingers = env.state.tcp(), NO_JAWS, None
-        if "hand" in robot.parts:
-            gripper = robot.gripper(names := robot.driven_joints("hand", None, "hand"))
+    def __init__(self, env: Env, arm: str | None = None) -> None:
+        robot, self._state = env.layout.robot_of(arm), env.state
+        self.tilts, self.yaws = arm_turning(env, arm or robot.default_part)
+        self.frame, self.jaws, self._fingers = env.state.tcp(arm), NO_JAWS, None
+        self.part = robot.hand_of(arm)
+        if self.part:
+            gripper = robot.gripper(names := robot.driven_joints(self.part, None, "hand"))
             centre = gripper.grasp_frame()
             self.frame = EntityCfg(
                 name=robot.uid, frame=gripper.palm, offset=[*centre[:3, 3].tolist(), *roll_pitch_yaw(centre)]
             )
-            self.jaws, self._fingers = gripper.jaws(), env.state.robot_joints(names)
+            self.jaws, self._fingers = gripper.jaws(), env.state.robot_joints(names, robot.uid)
             self._closed, self._open = (
                 env.state.constant(ends) for ends in zip(*map(gripper.strokes.get, names), strict=True)
             )
@@ -48,6 +50,7 @@ class Hand:
         self.widest = self.jaws.gaps[-1]
         self.start_axes = env.state.constant(env.state.declared_axes(self.frame).ravel().tolist()).view(3, 3)
         """Its axes at ``init_qpos``."""
+        self.start_position = env.state.declared_transform(self.frame)[:3, 3]
 
     def gap(self) -> Tensor:
         """Metres between the fingers."""
@@ -55,6 +58,11 @@ class Hand:
 
     def commanded_gap(self) -> Tensor:
         return self._gap_at(self._state.joint_targets("position", self._fingers))
+
+    def turn_to_start(self) -> Tensor:
+        """A rotation vector towards its orientation at ``init_qpos``."""
+        axes = self._state.transform(self.frame)[:, :3, :3]
+        return torch.linalg.cross(axes, self.start_axes.unsqueeze(0), dim=1).sum(2) / 2
 
     def finger_targets(self, gap: Tensor) -> Tensor:
         """The positions of the driven finger joints that give this gap."""

@@ -12,7 +12,7 @@ from rltask.simulation.protocol import Env
 from rltask.simulation.store import StateStore
 
 Joints = SceneEntityCfg | str | None
-"""An articulation with its selected joints, its uid, or None for the whole robot."""
+"""An articulation with its selected joints, its uid, or None for the whole of the first robot."""
 
 ALL = slice(None)
 
@@ -46,12 +46,13 @@ class JointState:
             for uid, entity in layout.jointed.items()
         }
 
-    def robot_joints(self, names: list[str]) -> SceneEntityCfg:
-        """The entity for some of the robot's joints."""
-        ids = [self._layout.robot.description.joint_names.index(name) for name in names]
+    def robot_joints(self, names: list[str], uid: str | None = None) -> SceneEntityCfg:
+        """The entity for some of a robot's joints."""
+        robot = self._layout.robot_of(uid or names[0])
+        ids = [robot.description.joint_names.index(robot.own(name)) for name in names]
         is_a_run = ids == list(range(ids[0], ids[-1] + 1))
         selection = slice(ids[0], ids[-1] + 1) if is_a_run else torch.tensor(ids, device=self._env.device)
-        return SceneEntityCfg(self._robot, joint_ids=selection)
+        return SceneEntityCfg(robot.uid, joint_ids=selection)
 
     def joint_pos(self, joints: Joints = None) -> Tensor:
         uid, ids = self._select(joints)

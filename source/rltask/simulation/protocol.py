@@ -35,6 +35,7 @@ class EpisodicEnv(Protocol):
         """Where each moving object and each target is, by name."""
         ...
 
+    def shape_names(self, env_id: int) -> dict[str, str]: ...
     def __getattr__(self, name: str, /) -> Any:
         """All else is as in Isaac Lab's environments."""
 
@@ -43,6 +44,7 @@ class Env(EpisodicEnv, Protocol):
     """The environment of a declared task."""
 
     layout: Scene
+    shape_ids: dict[str, Any]
     state: SceneState
     store: StateStore
     targets: Targets

@@ -27,6 +27,8 @@ class ModelCfg(FileCfg):
     """Joints without limits whose angle counts on past a turn."""
     sensed_bodies: list[str] = field(default_factory=list)
     """Bodies that report their contacts."""
+    filtered_pairs: list[list[str]] = field(default_factory=list)
+    """Pairs of bodies that do not collide, by their prim paths below the model."""
     visuals: bool = False
     """Load the visual meshes even when no visualizer is active, as a camera needs."""
 
@@ -49,6 +51,17 @@ class MeshFileCfg(ShapeCfg):
     approximation: str | None = None
     """None takes the hull of a convex mesh, and splits any other."""
     physics_version: int = LATEST_PHYSICS
+    is_centred: bool = False
+    """Put the origin in the middle of the mesh's bounding box."""
+
+
+@configclass
+class CompoundCfg(ShapeCfg):
+    """One rigid object of several primitives."""
+
+    func: Any = "rltask.simulation.spawners:spawn_compound"
+    parts: list[dict[str, Any]] = field(default_factory=list)
+    """The fields of :class:`rltask.declaration.shapes.ShapePart`."""
 
 
 @configclass

@@ -11,10 +11,12 @@ import isaaclab.sim as sim_utils
 from isaaclab.sim.spawners.from_files.from_files import spawn_from_usd_file
 from isaaclab.sim.spawners.shapes.shapes import spawn_geom_from_prim_type
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
+from scipy.spatial.transform import Rotation
 
 from rltask.assets.meshes import is_nearly_convex, read_mesh
 from rltask.assets.model import Model
-from rltask.simulation.spawner_cfgs import GroundCfg, MeshFileCfg, ModelCfg
+from rltask.declaration.shapes import ShapePart
+from rltask.simulation.spawner_cfgs import CompoundCfg, GroundCfg, MeshFileCfg, ModelCfg
 
 ENDLESS_DEGREES = 1e9
 
@@ -41,6 +43,9 @@ def spawn_model(
         if prim.GetName() in cfg.sensed_bodies and prim.HasAPI(UsdPhysics.RigidBodyAPI):
             prim.AddAppliedSchema("PhysxContactReportAPI")
             prim.CreateAttribute("physxContactReport:threshold", Sdf.ValueTypeNames.Float).Set(0.0)
+    for one, other in cfg.filtered_pairs:
+        pairs = UsdPhysics.FilteredPairsAPI.Apply(root.GetPrimAtPath(one)).CreateFilteredPairsRel()
+        pairs.AddTarget(root.GetPath().AppendPath(other))
     return root
 
 
@@ -114,8 +119,7 @@ def spawn_mesh_file(
     prim_path: str, cfg: MeshFileCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
 ) -> Usd.Prim:
     """Spawn a rigid object from a mesh file."""
-    mesh = read_mesh(cfg.path, cfg.physics_version)
-    mesh.apply_scale(cfg.scale)
+    mesh = read_mesh(cfg.path, cfg.physics_version, cfg.scale, cfg.is_centred)
     attributes = {
         "points": mesh.vertices,
         "faceVertexIndices": mesh.faces.flatten(),
@@ -138,3 +142,23 @@ def spawn_mesh_file(
     return spawn_geom_from_prim_type(
         prim_path, cfg, "Mesh", attributes, translation, orientation, geometry_schema_func=approximate
     )
+
+
+@sim_utils.clone
+def spawn_compound(
+    prim_path: str, cfg: CompoundCfg, translation: Vector = None, orientation: Quaternion = None, **_: Any
+) -> Usd.Prim:
+    """Spawn a rigid object whose parts are copies of the one collider that Isaac Lab sets up."""
+    root = spawn_geom_from_prim_type(prim_path, cfg, "Xform", {}, translation, orientation)
+    stage, template = root.GetStage(), root.GetPath().AppendPath("geometry/mesh")
+    layer = stage.GetEditTarget().GetLayer()
+    for index, part in enumerate(map(ShapePart.model_validate, cfg.parts)):
+        Sdf.CopySpec(layer, template, layer, path := template.ReplaceName(f"part_{index}"))
+        shape = getattr(UsdGeom, part.shape_type).Define(stage, path)
+        for name, value in (("size", part.size and 1.0), ("radius", part.radius), ("height", part.height)):
+            if value:
+                shape.GetPrim().GetAttribute(name).Set(value)
+        x, y, z, w = Rotation.from_matrix(part.pose[:3, :3]).as_quat().tolist()
+        sim_utils.standardize_xform_ops(shape.GetPrim(), tuple(part.pos), (x, y, z, w), tuple(part.size or (1.0,) * 3))
+    stage.RemovePrim(template)
+    return root

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ from rltask.simulation.frames import FixedFrame
 from rltask.simulation.joints import JointState
 from rltask.simulation.motion import Motion
 from rltask.simulation.protocol import Env
+from rltask.simulation.shapes import Shapes
 from rltask.simulation.store import StateStore
 
 Entity = SceneEntityCfg | str
@@ -35,7 +37,7 @@ class SceneState(JointState):
         super().__init__(env, layout, store)
         self._frame = functools.cache(self._find_frame)
         self._columns = functools.cache(self._find_columns)
-        self._constant = functools.lru_cache(maxsize=4096)(self._make_constant)
+        self._constant = functools.lru_cache(maxsize=4096)(self.tensor)
         self.declared_pose = functools.cache(self._find_declared_pose)
         self.tcp = functools.cache(self._find_tcp)
         self.links_of = functools.cache(self._find_links)
@@ -44,11 +46,16 @@ class SceneState(JointState):
         watched = layout.objects_of_type("dynamic") if layout.robot.physics_version > 1 else []
         self._motion = Motion(store, watched, env.step_dt)
         self.watching_motion = self._motion.watching
-        self.clearance = Clearance(env)
+        self.clearance, self.shapes = Clearance(env), Shapes(env)
 
     def constant(self, values: Sequence[float]) -> Tensor:
         """These numbers on the device, without a transfer on every step."""
         return self._constant(tuple(values))
+
+    def tensor(self, values: Any) -> Tensor:
+        """Numbers on the device that can be kept, even if they are made while a policy acts."""
+        with torch.inference_mode(False):
+            return torch.tensor(np.asarray(values), dtype=torch.float32).to(self._env.device, non_blocking=True)
 
     def pose(self, entity: Entity) -> Tensor:
         """``(num_envs, 7)``: xyz and a quaternion."""
@@ -111,11 +118,15 @@ class SceneState(JointState):
         return torch.cat(forces, dim=1).index_select(2, columns)
 
     def declared_axes(self, entity: Entity) -> np.ndarray:
-        """The 3x3 rotation of an articulation's frame as the file declares it, wherever it is now."""
+        return self.declared_transform(entity)[:3, :3]
+
+    def declared_transform(self, entity: Entity) -> np.ndarray:
+        """The 4x4 pose of an articulation's frame as the file declares it, wherever it is now."""
         uid, frame, offset = entity_key(entity)
         jointed = self._layout.jointed[uid]
         in_base = link_pose(body_poses(jointed.description, jointed.start_qpos), jointed.frames[frame or ""])
-        return (transform(rpy=np.radians(jointed.init_rot)) @ in_base @ transform(rpy=offset[3:] or (0, 0, 0)))[:3, :3]
+        further = transform(offset[:3], offset[3:]) if offset else transform()
+        return transform(jointed.init_pos, np.radians(jointed.init_rot)) @ in_base @ further
 
     def declared_material(self, uid: str) -> Material:
         if uid in self._layout.jointed:
@@ -130,6 +141,14 @@ class SceneState(JointState):
 
     def set_velocity(self, uid: str, env_ids: Tensor, velocity: Tensor) -> None:
         self._store.write(uid, "velocity", env_ids, velocity)
+
+    def settle(self, all_envs: Tensor) -> None:
+        """Once, at the start: lower or raise the declared pose of each object with several shapes onto its support."""
+        self.restore(all_envs)
+        for uid in self._env.shape_ids:
+            declared = self.declared_pose(uid)
+            declared.copy_(self.shapes.set_down(uid, all_envs, declared.unsqueeze(1))[:, 0])
+            self.place(uid, all_envs, declared)
 
     def restore(self, env_ids: Tensor) -> None:
         """Put these environments as the file declares them, at rest."""
@@ -166,10 +185,6 @@ class SceneState(JointState):
     def _zeros(self, width: int) -> Tensor:
         return torch.zeros(self._env.num_envs, width, device=self._env.device)
 
-    def _make_constant(self, values: tuple[float, ...]) -> Tensor:
-        with torch.inference_mode(False):
-            return torch.tensor(values, dtype=torch.float32).to(self._env.device, non_blocking=True)
-
     def _find_frame(self, uid: str, frame: str | None, offset: tuple[float, ...]) -> tuple[int | None, FixedFrame]:
         entities = [*self._layout.jointed, *self._layout.objects]
         if uid not in entities:
@@ -195,17 +210,17 @@ class SceneState(JointState):
 
     def _find_tcp(self, part_name: str | None = None) -> EntityCfg:
         """The entity that stands for a part's tool centre point."""
-        robot = self._layout.robot
-        return EntityCfg(name=robot.uid, frame=f"tcp/{part_name or robot.default_part}")
+        robot = self._layout.robot_of(part_name)
+        return EntityCfg(name=robot.uid, frame=f"tcp/{robot.own(part_name or robot.default_part)}")
 
     def _find_robot_links(self, links: tuple[str, ...]) -> EntityCfg:
-        """The entity that stands for the bodies which some of the robot's links are part of."""
-        robot = self._layout.robot
-        return EntityCfg(name=robot.uid, body_names=[robot.description.links[link].body for link in links])
+        """The entity that stands for the bodies which some of a robot's links are part of."""
+        robot = self._layout.robot_of(links[0])
+        return EntityCfg(name=robot.uid, body_names=[robot.description.links[robot.own(link)].body for link in links])
 
     def _find_links(self, part_name: str) -> EntityCfg:
         """The entity that stands for the bodies with which a part presses on an object."""
-        robot = self._layout.robot
-        if part_name not in robot.parts:
+        robot = self._layout.robot_of(part_name)
+        if robot.own(part_name) not in robot.parts:
             raise UserError(f"The robot has no part '{part_name}'. {suggest(part_name, robot.parts)}")
         return EntityCfg(name=robot.uid, body_names=robot.finger_bodies(part_name))

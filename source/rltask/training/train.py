@@ -64,6 +64,9 @@ def train(
     # An override counts for more than the agent file.
     seed, device = defaults.seed if "seed" in given else seed, defaults.device if "device" in given else device
     task, agent, initial, recorded = choose_start(selection, init, demos)
+    if task.shape_groups("training") and task.declared("trained").deployment.shapes:
+        raise UserError("`shapes` is for eval, record and view. Training takes all shapes that are not `held_out`.")
+    is_count_given = bool(num_envs or defaults.num_envs or selection.repeats)
     num_envs = num_envs or (defaults.num_envs or CLONING_ENVS if agent.cloning and selection.repeats is None else None)
     if agent.logger == "wandb" and find_spec("wandb") is None:
         raise UserError("The agent has `logger: wandb`, and the package wandb is not installed.")
@@ -72,6 +75,10 @@ def train(
         device, num_envs, workers = place_again(selection.repeats, None if device == "auto" else device, workers)
     else:
         device, num_envs, workers = place(device, num_envs or defaults.num_envs, workers)
+    if num_envs < (shapes := task.shape_count("training")):
+        if is_count_given:
+            raise UserError(f"An environment keeps its shape, so {shapes} shapes need that many, not {num_envs}.")
+        num_envs = -(-shapes // workers) * workers
     seed = training_seed(defaults.seed, agent, seed)
     agent = agent.model_copy(update={"seed": seed, "max_iterations": max_iterations or agent.max_iterations})
     if not is_first_worker():

@@ -68,6 +68,7 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
     seed = (plan.agent.seed or 0) + SEED_STRIDE * (rank + workers * (checkpoint["iter"] + 1 if checkpoint else 0))
     with quiet():
         cfg = task.env_cfg(device)
+        cfg.first_env = rank * (plan.num_envs // workers)
         from rltask.training.runner import Runner
     with open_env(task, cfg, plan.num_envs // workers, seed % 2**32) as env:
         settings = runner_settings(plan.agent, task.id, list(env.single_observation_space), device)

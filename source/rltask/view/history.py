@@ -9,7 +9,7 @@ from torch import Tensor
 from rltask.env.condition_tree import find_goals
 from rltask.env.task import DeclaredTask
 from rltask.rollout.buffer import EpisodeBuffer, EpisodeFrames, to_host
-from rltask.rollout.route import Route
+from rltask.rollout.route import Script
 from rltask.simulation.protocol import Env
 from rltask.view.meshes import body_poses
 
@@ -32,6 +32,8 @@ class Frame:
     """What each term has paid since the history began. An episode's share is the rise since its start."""
     segments: list[str] | None
     """Where each environment's program or demonstration is."""
+    shapes: list[dict[str, str]]
+    """Each environment's shape of the objects that have several."""
 
 
 ShownEpisode = EpisodeFrames[Frame]
@@ -40,9 +42,10 @@ ShownEpisode = EpisodeFrames[Frame]
 class History(EpisodeBuffer[Frame]):
     """Make it before the first reset, and after the route, whose segment it reads."""
 
-    def __init__(self, env: Env, task: DeclaredTask, limit: int | None, route: Route | None = None) -> None:
+    def __init__(self, env: Env, task: DeclaredTask, limit: int | None, route: Script | None = None) -> None:
         self._source, self._route, self._goals = env, route, find_goals(task)
         self._paid = np.zeros(env.reward_manager.step_rewards.shape)
+        self._shapes = [env.shape_names(env_id) for env_id in range(env.num_envs)]
         super().__init__(env, self._frame, limit)
 
     def _frame(self, reward: Tensor | None) -> Frame:
@@ -65,4 +68,5 @@ class History(EpisodeBuffer[Frame]):
             rewards=rewards,
             paid=self._paid,
             segments=route and route.places(),
+            shapes=self._shapes,
         )

@@ -29,6 +29,7 @@ class LiveEpisodes:
             Validators(env, task)
         self._history = History(env, task, KEPT_STEPS, policy.route)
         self._rollout = Rollout(env, policy, env.cfg.seed)
+        self.env = env
         self._failures: deque[ShownEpisode] = deque(maxlen=env.num_envs)
         self.numbers, self.actor, self.measures_success = range(env.num_envs), policy.name, env.has_success
         self.causes: Counter[str] = Counter()

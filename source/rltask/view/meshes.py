@@ -1,15 +1,15 @@
 """The scene as coloured triangles, body by body, and where each body is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from rltask.assets.meshes import read_mesh
-from rltask.declaration.scene import RigidObject, Scene
+from rltask.declaration.scene import Scene
 from rltask.env.scene_cfg import COLORS
 from rltask.simulation.protocol import Env
-from rltask.view.parts import Part, primitive
+from rltask.view.parts import Part
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,22 @@ class Body:
     """Empty for a link that has no shape."""
 
 
-def scene_bodies(layout: Scene) -> list[Body]:
-    """Every body but the ground. It needs no simulator, but imports ``pxr``."""
+def scene_bodies(layout: Scene, shapes: Mapping[str, str] = {}) -> list[Body]:
+    """Every body but the ground, with these shapes of the objects that have several. It imports ``pxr``."""
     from rltask.view.usd_meshes import read_parts
 
     bodies = []
     for uid, entity in layout.jointed.items():
         parts = read_parts(entity.asset.usd_file(visuals=True), entity.description.body_paths)
         bodies += [Body(uid, link, parts[link]) for link in entity.description.body_names]
-    return bodies + [
-        Body(uid, None, [_object_part(entity, layout.robot.physics_version)]) for uid, entity in layout.objects.items()
-    ]
+    return bodies + [object_body(layout, uid, shapes.get(uid)) for uid in layout.objects]
+
+
+def object_body(layout: Scene, uid: str, shape_name: str | None) -> Body:
+    entity = layout.objects[uid]
+    shape = next(shape for shape in entity.shapes if shape_name in (None, shape.name))
+    red, green, blue = entity.color or COLORS["static" if entity.body_type == "static" else "moving"]
+    return Body(uid, None, [Part.of(mesh, (red, green, blue)) for mesh in shape.meshes(layout.robot.physics_version)])
 
 
 def body_poses(env: Env) -> Tensor:
@@ -41,15 +46,3 @@ def body_poses(env: Env) -> Tensor:
         simulated = env.scene[uid].body_names
         poses += [env.store.body_pose(uid, simulated.index(link)) for link in entity.description.body_names]
     return torch.stack(poses + [env.state.pose(uid) for uid in env.layout.objects], dim=1)
-
-
-def _object_part(entity: RigidObject, physics_version: int) -> Part:
-    shape, width = entity.shape, 2 * (entity.shape.radius or 0)
-    if shape.fpath is not None:
-        mesh = read_mesh(shape.fpath, physics_version).apply_scale(shape.scale or 1.0)
-    elif shape.size is not None:
-        mesh = primitive("box", shape.size)
-    else:
-        mesh = primitive(shape.shape_type.lower(), (width, width, shape.height or width))
-    red, green, blue = entity.color or COLORS["static" if entity.body_type == "static" else "moving"]
-    return Part.of(mesh, (red, green, blue))

@@ -1,14 +1,12 @@
 """Coloured triangles, and the simple shapes made of them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import trimesh
 
 Color = tuple[float, float, float]
 """sRGB, from 0 to 1."""
-SECTIONS = 48
 SMOOTH_COSINE = 0.85
 """Without normals of its own, a surface is drawn smooth where it bends less than this."""
 
@@ -28,12 +26,3 @@ class Part:
         flat, smooth = mesh.face_normals[:, None], mesh.vertex_normals[mesh.faces]
         is_smooth = (flat * smooth).sum(2, keepdims=True) > SMOOTH_COSINE
         return cls(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.where(is_smooth, smooth, flat), color)
-
-
-def primitive(kind: str, size: Any) -> trimesh.Trimesh:
-    """A ``box``, a ``sphere`` or a ``cylinder`` along z, with these full extents."""
-    if kind == "box":
-        return trimesh.creation.box(size)
-    if kind == "sphere":
-        return trimesh.creation.icosphere(3, size[0] / 2)
-    return trimesh.creation.cylinder(size[0] / 2, size[2], SECTIONS).smooth_shaded

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +14,8 @@ from rltask.recording.divergence import divergence
 from rltask.recording.playback import Playback
 from rltask.recording.properties import Properties
 from rltask.recording.quantities import SceneQuantities
-from rltask.recording.trajectory import Trajectory
+from rltask.recording.replay_envs import ReplayEnvs
+from rltask.recording.trajectory import RecordedEpisode, Trajectory
 from rltask.recording.wrapper import ReplayWrapper
 from rltask.view.history import History, ShownEpisode
 
@@ -25,23 +25,20 @@ class RecordedEpisodes(Listener):
 
     noun = "episode"
 
-    def __init__(self, env: Any, task: DeclaredTask, trajectory: Trajectory) -> None:
-        self._env, self._trajectory = env, trajectory
-        self._player = ReplayWrapper(env, trajectory)
-        self._scene, self._properties = SceneQuantities(env), Properties(env)
-        self._history = History(env, task, None)
+    def __init__(self, envs: ReplayEnvs, task: DeclaredTask, trajectory: Trajectory, first: int | None) -> None:
+        self._envs, self._task, self._trajectory = envs, task, trajectory
+        self._open(trajectory.episode(trajectory.indices[0] if first is None else first))
         self._playback: Playback | None = None
         self._drifts: list[int] = []
         self.numbers, self.actor = trajectory.indices, f"recorded in {trajectory.path.name}"
-        self.measures_success = env.has_success
+        self.measures_success = self.env.has_success
         self.causes: Counter[str] = Counter()
         self.inputs: list[ActionInput] = []
         self.action: list[float] = []
-        env.listeners.append(self)
 
     def episode(self, number: int) -> ShownEpisode:
-        recorded = self._trajectory.episode(number)
-        self._playback = Playback(self._env, self._scene, self._properties, recorded, self._trajectory.path)
+        self._open(recorded := self._trajectory.episode(number))
+        self._playback = Playback(self.env, self._scene, self._properties, recorded, self._trajectory.path)
         self._drifts = []
         self._player.reset(options={"episode": number})
         episode = self._history.running[0]
@@ -76,13 +73,21 @@ class RecordedEpisodes(Listener):
 
     def after_interval_events(self, touched: np.ndarray | None) -> None:
         assert self._playback is not None
-        steps = self._env.episode_step
+        steps = self.env.episode_step
         recorded = self._playback.states[steps]
-        error = divergence(self._env.layout, self._scene, steps, recorded, self._scene.read())
+        error = divergence(self.env.layout, self._scene, steps, recorded, self._scene.read())
         if recorded.isfinite().all() and error.first_divergent_step is not None:
             self._drifts.append(int(steps))
             self._playback.place(torch.zeros_like(steps), steps)
-            self._env.store.flush()
+            self.env.store.flush()
+
+    def _open(self, episode: RecordedEpisode) -> None:
+        if self._envs.open_for(episode):
+            self.env = env = self._envs.env
+            self._player = ReplayWrapper(env, self._trajectory)
+            self._scene, self._properties = SceneQuantities(env), Properties(env)
+            self._history = History(env, self._task, None)
+            env.listeners.append(self)
 
     def _after(self, episode: ShownEpisode) -> list[int]:
         """All numbers, from the next one on and around to its own."""

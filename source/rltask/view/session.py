@@ -44,9 +44,12 @@ class Session:
     def __init__(self, configure: Callable[[Any], None] = lambda cfg: None) -> None:
         self._configure = configure
         self._opened = contextlib.ExitStack()
-        self.env: Any = None
         self.player: Player | None = None
         self.training: TrainingProcess | None = None
+
+    @property
+    def env(self) -> Any:
+        return self.player and self.player.source.env
 
     def tasks(self) -> list[str]:
         """The declared tasks: the shipped ones, those on ``RLTASK_PATH``, and those registered in this process."""
@@ -55,28 +58,27 @@ class Session:
     def load(self, source: str, options: Options = Options()) -> "Player":
         """A task, a run or a trajectory, in place of what is loaded. One that cannot be read leaves that as it is."""
         task, origin = _read(source, options)
-        from rltask.recording.replay import replay_cfg
+        from rltask.recording.replay_envs import ReplayEnvs
         from rltask.view.live import LiveEpisodes
         from rltask.view.player import Player
         from rltask.view.recorded import RecordedEpisodes
 
-        if isinstance(origin, Trajectory):
-            cfg, envs = replay_cfg(origin, task, options.device), 1
-        else:
-            cfg, envs = origin.evaluation_cfg(options.device), options.num_envs or DEFAULT_ENVS
-        self._configure(cfg)
-        self.unload()
+        seed = DEFAULT_SEED if options.seed is None else options.seed
         with contextlib.ExitStack() as stack:
-            env = stack.enter_context(open_env(task, cfg, envs, DEFAULT_SEED if options.seed is None else options.seed))
             if isinstance(origin, Trajectory):
-                player = Player(task, RecordedEpisodes(env, task, origin), options.episode)
+                self._configure((envs := stack.enter_context(ReplayEnvs(origin, task, options.device, seed))).cfg)
+                self.unload()
+                player = Player(task, RecordedEpisodes(envs, task, origin, options.episode), options.episode)
             else:
+                self._configure(cfg := origin.evaluation_cfg(options.device))
+                self.unload()
+                env = stack.enter_context(open_env(task, cfg, options.num_envs or DEFAULT_ENVS, seed))
                 player = Player(task, LiveEpisodes(env, origin, options.policy))
-            self.env, self.player, self._opened = env, player, stack.pop_all()
+            self.player, self._opened = player, stack.pop_all()
         return player
 
     def unload(self) -> None:
-        self.env = self.player = None
+        self.player = None
         self._opened.close()
 
     def start_training(self, source: str) -> TrainingProcess:

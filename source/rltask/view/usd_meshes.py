@@ -12,7 +12,8 @@ import numpy as np
 import trimesh
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade
 
-from rltask.view.parts import Color, Part, primitive
+from rltask.assets.primitives import primitive
+from rltask.view.parts import Color, Part
 
 GREY = (0.7, 0.7, 0.72)
 COLOR_INPUTS = ("diffuseColor", "diffuse_color_constant", "base_color")

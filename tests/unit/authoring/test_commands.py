@@ -40,7 +40,7 @@ def test_a_new_task_is_a_copy_that_stands_alone(tmp_path, start):
     copy = select(moved / "env.yaml")
     assert copy.task.id == "MyTask-v1"
     assert without_places(copy.task.deployment.resolved()) == without_places(source.task.deployment.resolved())
-    assert copy.agent == source.agent.model_copy(update={"deployment": "../env.yaml"})
+    assert copy.agent.model_dump(exclude={"deployment"}) == source.agent.model_dump(exclude={"deployment"})
     for file in moved.rglob("*.yaml"):
         hint, _, body = file.read_text().partition("\n")
         assert (file.parent / hint.removeprefix("# yaml-language-server: $schema=")).is_file()

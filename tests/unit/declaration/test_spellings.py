@@ -82,6 +82,5 @@ def test_no_ground_and_null_constants_survive_the_resolved_form(file):
 
 
 def test_a_released_run_keeps_its_fingerprint():
-    """If a term has gained a parameter, list it in LATER_PARAMETERS."""
     run = Path(__file__).parents[2] / "data" / "run_v1"
     assert select(run).task.fingerprint == json.loads((run / "run.json").read_text())["fingerprint"]

@@ -26,7 +26,8 @@ class TargetCommandManager(internals.ManagerHooks, CommandManager):
         env = self.env
         for name in self.active_terms:
             if name in env.targets:
-                command, base = self.get_command(name), env.state.pose(env.layout.robot.uid)
+                robot = getattr(self.get_term(name).cfg, "asset_name", env.layout.robot.uid)
+                command, base = self.get_command(name), env.state.pose(robot)
                 if command.shape[1] != 7:
                     raise UserError(f"The command '{name}' is not a pose, so no term can read it as a target.")
                 pose = combine_frame_transforms(base[:, :3], base[:, 3:], command[:, :3], command[:, 3:])

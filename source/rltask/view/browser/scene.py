@@ -6,12 +6,13 @@ import viser
 from trimesh.visual.material import PBRMaterial
 from trimesh.visual.texture import TextureVisuals
 
+from rltask.assets.primitives import primitive
 from rltask.env.condition_tree import find_goals
 from rltask.env.task import DeclaredTask
 from rltask.mdp.goals import Goal
 from rltask.view.history import Frame
-from rltask.view.meshes import scene_bodies
-from rltask.view.parts import Part, primitive
+from rltask.view.meshes import Body, object_body, scene_bodies
+from rltask.view.parts import Part
 from rltask.view.table import Table
 
 WANTED, MET = (255, 170, 0), (20, 190, 90)
@@ -45,15 +46,20 @@ class SceneView:
                 fade_from="origin",
                 position=(0, 0, ground.height - 0.001),
             )
-        self._bodies = []
-        for index, body in enumerate(scene_bodies(task.deployment)):
-            self._bodies.append(scene.add_frame(f"/body{index}", show_axes=False))
-            for number, part in enumerate(body.parts):
-                scene.add_mesh_trimesh(f"/body{index}/part{number}", _mesh(part))
+        self._scene, self._layout, self._shapes = scene, task.deployment, frame.shapes[0]
+        bodies = scene_bodies(task.deployment, self._shapes)
+        self._bodies = [scene.add_frame(f"/body{index}", show_axes=False) for index in range(len(bodies))]
+        self._parts = [self._add_parts(index, body) for index, body in enumerate(bodies)]
+        self._indices = {body.uid: index for index, body in enumerate(bodies)}
         self._goals = [(goal, _add_goal(scene, index, goal)) for index, goal in enumerate(find_goals(task))]
         _aim(server.initial_camera, task, frame)
 
     def draw(self, frame: Frame, env_id: int, table: Table) -> None:
+        for uid, name in frame.shapes[env_id].items() - self._shapes.items():
+            for part in self._parts[index := self._indices[uid]]:
+                part.remove()
+            self._parts[index] = self._add_parts(index, object_body(self._layout, uid, name))
+        self._shapes = frame.shapes[env_id]
         # What is not finite stays where it was last seen.
         for node, pose in zip(self._bodies, frame.bodies[env_id], strict=True):
             if np.isfinite(pose).all():
@@ -63,6 +69,10 @@ class SceneView:
             if np.isfinite(pose).all():
                 node.position, node.wxyz = pose[:3], pose[3:][WXYZ]
             node.color = MET if goal.name in satisfied else WANTED
+
+    def _add_parts(self, index: int, body: Body) -> list[viser.GlbHandle]:
+        add = self._scene.add_mesh_trimesh
+        return [add(f"/body{index}/part{number}", _mesh(part)) for number, part in enumerate(body.parts)]
 
 
 def _mesh(part: Part) -> trimesh.Trimesh:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from rltask.rollout.scores import ScoredEpisode
+from rltask.rollout.scores import ScoredEpisode, success_by_shape
 from rltask.view.report.groups import Group
 from rltask.view.stages import find_sequences
 
@@ -30,6 +30,14 @@ def causes(group: Group) -> list[Bar]:
         Bar(cause, count, count / counts.total(), CAUSE_COLORS.get(cause) or next(others))
         for cause, count in counts.most_common()
     ]
+
+
+def shapes(episodes: Sequence[ScoredEpisode]) -> dict[str, list[Bar]]:
+    """The accepted episodes of each shape, by object."""
+    return {
+        uid: [Bar(name, own["episodes"], own["success_rate"]) for name, own in rates.items()]
+        for uid, rates in success_by_shape(episodes).items()
+    }
 
 
 def funnels(episodes: Sequence[ScoredEpisode]) -> dict[str, list[Bar]]:

@@ -28,6 +28,7 @@ def _row(episode: ScoredEpisode, has_success: bool) -> dict[str, Cell]:
     row |= {"cause": episode.cause, "return": episode.total_reward}
     for flag in ("accepted", "physical_success", "success_at_end"):
         row[flag] = int(getattr(episode, flag)) if has_success else None
+    row |= {f"shape.{uid}": name for uid, name in episode.shapes.items()}
     row |= {f"final.{name}": value for name, value in episode.metrics.items()}
     for moment, places in (("start", episode.start), ("end", episode.end)):
         for name, position in places.items():

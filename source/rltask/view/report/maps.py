@@ -94,8 +94,8 @@ def _top_view(points: np.ndarray, deployment: dict[str, Any]) -> Any:
             corner, yaw = np.array(entity["init_pos"][:2]) - np.array(size[:2]) / 2, entity["init_rot"][2]
             outline = Rectangle(tuple(corner), size[0], size[1], angle=yaw, rotation_point="center")
             axes.add_patch(outline).set(facecolor="#f4f0e8", edgecolor="#cbbfa8", zorder=0)
-    if deployment:
-        axes.plot(*deployment["robot"]["init_pos"][:2], "P", color="#1d2432", markersize=11, mec="white", zorder=5)
+    for robot in deployment.get("robots") or filter(None, [deployment.get("robot")]):
+        axes.plot(*robot["init_pos"][:2], "P", color="#1d2432", markersize=11, mec="white", zorder=5)
     return axes
 
 

@@ -44,5 +44,6 @@ def render_page(runs: list[Run]) -> str:
         return_chart=lambda groups: learning_chart(groups, curves.RETURN),
         causes=breakdown.causes,
         funnels=breakdown.funnels,
+        shapes=breakdown.shapes,
         failure_maps=failure_maps,
     )

@@ -34,6 +34,7 @@ class Summary(BaseModel):
     causes: dict[str, int]
     mean_steps: float
     mean_return: float
+    shapes: dict[str, str] = {}
 
 
 @dataclass

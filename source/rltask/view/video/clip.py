@@ -1,6 +1,6 @@
 """What a video needs of one episode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,3 +20,4 @@ class Clip:
     """``(steps + 1, bodies + goals, 7)``."""
     readings: list[Readings]
     """Empty where nothing was measured, as at the start."""
+    shapes: dict[str, str] = field(default_factory=dict)

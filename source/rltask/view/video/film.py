@@ -82,5 +82,13 @@ class Film:
             }
             for frame in episode.frames
         ]
-        clip = Clip(index, result.cause, result.success, remark, np.array(poses, np.float32), readings)
+        clip = Clip(
+            index,
+            result.cause,
+            result.success,
+            remark,
+            np.array(poses, np.float32),
+            readings,
+            episode.start.shapes[env_id],
+        )
         self._clips = sorted([*self._clips, clip], key=lambda clip: clip.index)[: self._request.episodes]

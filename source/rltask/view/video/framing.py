@@ -60,13 +60,15 @@ def _taste(side: Side, front: float, last: Camera | None) -> float:
 
 def _robot_and_hand(renderer: Renderer, layout: Scene) -> tuple[np.ndarray, np.ndarray]:
     """Masks over the solids. The hand is the links at the robot's ends, and those that they hang from."""
-    joints = layout.robot.description.joints
-    last = [joint for joint in joints if all(other.parent != joint.child for other in joints)]
-    hand = {link for joint in last for link in (joint.parent, joint.child)}
+    hands = set()
+    for uid, robot in layout.all_robots.items():
+        joints = robot.description.joints
+        last = [joint for joint in joints if all(other.parent != joint.child for other in joints)]
+        hands |= {(uid, link) for joint in last for link in (joint.parent, joint.child)}
     is_robot, is_hand = np.zeros((2, len(renderer.kinds)), bool)
     for index, body in enumerate(renderer.bodies):
-        is_robot[index] = body.uid == layout.robot.uid
-        is_hand[index] = is_robot[index] and body.link in hand
+        is_robot[index] = body.uid in layout.all_robots
+        is_hand[index] = (body.uid, body.link) in hands
     return is_robot, is_hand
 
 

@@ -11,10 +11,11 @@ import numpy as np
 import warp as wp
 from scipy.spatial.transform import Rotation
 
+from rltask.assets.primitives import primitive
 from rltask.declaration.scene import Scene
 from rltask.mdp.goals import Goal
-from rltask.view.meshes import scene_bodies
-from rltask.view.parts import Part, primitive
+from rltask.view.meshes import Body, scene_bodies
+from rltask.view.parts import Part
 from rltask.view.video import tracer
 from rltask.view.video.camera import Camera, Size
 
@@ -35,9 +36,9 @@ class Canvas(NamedTuple):
 class Renderer:
     """Its solids are the scene's bodies and then the goals, as in a clip's poses. Threads may share it."""
 
-    def __init__(self, layout: Scene, goals: list[Goal]) -> None:
+    def __init__(self, layout: Scene, goals: list[Goal], bodies: list[Body] | None = None) -> None:
         wp.init()
-        self.bodies = scene_bodies(layout)
+        self.bodies = bodies or scene_bodies(layout)
         static = layout.objects_of_type("static")
         solids = [body.parts for body in self.bodies]
         solids += [[Part.of(primitive(goal.shape, goal.size), (0, 0, 0))] for goal in goals]

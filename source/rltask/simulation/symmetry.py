@@ -1,25 +1,17 @@
 """The turn between two orientations, of a shape that looks the same in several."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
-from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+import torch
+from isaaclab.utils import math as lab_math
 
-from rltask.declaration.fields import Count, either
-from rltask.mdp.params import Env, lab_math, torch
-
-if TYPE_CHECKING:
-    Symmetry = str | int
-else:
-    Symmetry = either(Annotated[Count, Field(le=360)], Literal["cube", "box", "cylinder", "cone"], str)
+from rltask.simulation.protocol import Env
 
 
 @functools.cache
-def _equal_turns(symmetry: Symmetry) -> list[float]:
+def _equal_turns(symmetry: str | int) -> list[float]:
     """The quaternions, one after another, of the turns that leave the shape as it is."""
     if isinstance(symmetry, int):
         halves = [math.pi * index / symmetry for index in range(symmetry)]
@@ -29,7 +21,7 @@ def _equal_turns(symmetry: Symmetry) -> list[float]:
     return [value / math.hypot(*each) for each in signs if each > (0, 0, 0, 0) for value in each]
 
 
-def turn_between(env: Env, own: torch.Tensor, other: torch.Tensor, symmetry: Symmetry | None) -> torch.Tensor:
+def turn_between(env: Env, own: torch.Tensor, other: torch.Tensor, symmetry: str | int | None) -> torch.Tensor:
     """The shortest rotation vector, in the environment's axes, that makes one quaternion look like the other."""
     if symmetry in ("cylinder", "cone"):
         ours, theirs = (lab_math.matrix_from_quat(each)[:, :, 2] for each in (own, other))
