@@ -43,7 +43,7 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
         include=set(AGENT_KEYS), exclude_none=True
     )
     agent |= {"clip_actions": selection.agent.clip_actions}
-    if not task.has_demonstration or selection.agent != Agent().for_cloning():
+    if not task.has_demonstration or selection.agent != Agent().for_cloning(task.copying):
         copier.documents[AGENT] = {"deployment": f"../{DEPLOYMENT}"} | {
             key: value for key, value in agent.items() if key not in ("deployment", "experiment_name", "run_name")
         }

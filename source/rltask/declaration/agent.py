@@ -117,6 +117,14 @@ CLONING_DEFAULTS = {
     "cloning": {},
 }
 """In place of the usual defaults where PPO refines a copy, which large steps or much noise would undo."""
+EXACTING_DEFAULTS = {
+    "max_iterations": 80,
+    "actor": {"distribution_cfg": {"init_std": 0.12}},
+    "algorithm": {"learning_rate": 2e-5},
+    "cloning": {"updates": 64, "gradient_steps": 300},
+}
+"""On top of those, for a demonstration that leaves little room for error: a longer copying, and gentler steps."""
+Copying = Literal["none", "usual", "exacting"]
 
 
 class Agent(Model):
@@ -143,9 +151,10 @@ class Agent(Model):
     later_gamma: GammaChange | None = None
     cloning: Cloning | None = None
 
-    def for_cloning(self) -> "Agent":
+    def for_cloning(self, copying: Copying = "usual") -> "Agent":
         """With the defaults for cloning, wherever nothing was written."""
-        return Agent.model_validate(_merged(CLONING_DEFAULTS, self.model_dump(exclude_unset=True)))
+        defaults = _merged(CLONING_DEFAULTS, EXACTING_DEFAULTS if copying == "exacting" else {})
+        return Agent.model_validate(_merged(defaults, self.model_dump(exclude_unset=True)))
 
 
 def _merged(below: Any, above: Any) -> Any:
@@ -169,9 +178,9 @@ def refuse_foreign_agent(root: Table) -> None:
 
 
 def load_agent(
-    root: Table, overrides: Sequence[str] = (), groups: list[str] | None = None, clones: bool = False
+    root: Table, overrides: Sequence[str] = (), groups: list[str] | None = None, copying: Copying = "none"
 ) -> Agent:
     """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix. ``groups`` are the task's, if known."""
     refuse_foreign_agent(root)
     agent = validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX), groups)
-    return agent.for_cloning() if clones else agent
+    return agent if copying == "none" else agent.for_cloning(copying)

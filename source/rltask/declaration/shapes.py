@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from rltask.assets import primitives
-from rltask.assets.colliders import MeshRequest, prepare_colliders
+from rltask.assets.colliders import Collider, MeshRequest, prepare_colliders
 from rltask.assets.meshes import MESH_SUFFIXES, joined, read_mesh
 from rltask.assets.solids import Solid
 from rltask.assets.transforms import transform
@@ -138,8 +138,18 @@ class Shape(_Sized):
         """Where parts overlap, both count, as in PhysX."""
         if self.fpath is None:
             return sum(primitives.volume(*each.primitive) for each in self.parts or [self])
-        (collider,) = prepare_colliders([MeshRequest(Path(self.fpath))]).values()
-        return collider.volume * math.prod(self.scale or ())
+        return self._collider().volume * math.prod(self.scale or ())
+
+    @property
+    def length(self) -> float:
+        """The longest side of its bounding box."""
+        solid = Solid.around(self._collider().points * (self.scale or 1.0)) if self.fpath else self.solid(0)
+        return 2 * float(solid.extents.max())
+
+    def _collider(self) -> Collider:
+        """What is known of a mesh without reading it, which has to wait until Kit has started."""
+        (collider,) = prepare_colliders([MeshRequest(Path(str(self.fpath)))]).values()
+        return collider
 
     def meshes(self, physics_version: int) -> list[Any]:
         """One of trimesh's meshes for each part."""

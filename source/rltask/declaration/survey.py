@@ -30,7 +30,7 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
         scope.physics_version = 1
     entities = list(entity_blocks(raw))
     robots = [uid for location, uid, block in entities if location[0] in ROBOT_KEYS and block]
-    if robots and all(isinstance(uid, str) for _, uid, _ in entities):
+    if robots and all(isinstance(uid, str) for _, uid, _ in entities) and len({*robots}) == len(robots):
         scope.robots = dict.fromkeys(robots)
         scope.kinds = {uid: _kind(location, block) for location, uid, block in entities}
     parts: dict[str, list[str]] = {}

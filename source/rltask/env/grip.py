@@ -18,6 +18,8 @@ WEIGHTS_HELD = 4.0
 """The force is at least this many times the heaviest object's weight."""
 GIVE = 4e-4
 """Metres by which the fingers may sink into the lightest object."""
+PAD_RADIUS = 0.006
+"""Metres: the mean lever of the friction on a fingertip."""
 MOST_ITERATIONS = 64
 
 
@@ -30,7 +32,16 @@ def grip_force(deployment: Deployment) -> float:
     least = min(LEAST_FORCE, _borne(deployment, min(masses), iterations or MOST_ITERATIONS))
     # A drawer's handle is gripped as an object is.
     needed = WEIGHTS_HELD * max(STANDARD_GRAVITY * max(masses), LEAST_FORCE * bool(deployment.articulation))
-    return min(max(borne, least, needed), MOST_FORCE)
+    return min(max(borne, least, needed, _force_at_an_end(deployment)), MOST_FORCE)
+
+
+def _force_at_an_end(deployment: Deployment) -> float:
+    """Two hands share an object by its ends, where friction must also keep its weight from turning it."""
+    if sum(len(robot.grippers) for robot in deployment.all_robots.values()) < 2:
+        return 0.0
+    objects = [deployment.objects[uid] for uid in deployment.objects_of_type("dynamic")]
+    moments = [max(_masses(entity)) * max(shape.length for shape in entity.shapes) / 2 for entity in objects]
+    return WEIGHTS_HELD * STANDARD_GRAVITY * max(moments) / PAD_RADIUS
 
 
 def position_iterations(deployment: Deployment) -> int | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rltask.declaration.agent import Agent, load_agent
+from rltask.declaration.agent import Agent, Copying, load_agent
 from rltask.declaration.blind_spots import unobserved
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.documents import Place, Table, locate, read_document
@@ -24,6 +24,7 @@ from rltask.simulation.workarounds import allow_running_without_cuda
 
 logger = logging.getLogger(__name__)
 
+USUAL_STEPS = 3
 SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -65,6 +66,13 @@ class DeclaredTask:
     @property
     def has_demonstration(self) -> bool:
         return self.deployment.demonstration is not None
+
+    @property
+    def copying(self) -> Copying:
+        """Which defaults its demonstration needs. Errors add up over many steps, and a tight fit forgives none."""
+        steps = self.deployment.demonstration or []
+        is_exacting = len(steps) > USUAL_STEPS or any(step.insert or step.hand_over for step in steps)
+        return "exacting" if is_exacting else "usual" if steps else "none"
 
     @property
     def blind_spots(self) -> list[str]:
@@ -131,7 +139,7 @@ class DeclaredTask:
 
     def agent(self, overrides: Sequence[str] = ()) -> Agent:
         """From ``agents/ppo.yaml`` beside the task file if that names it, and otherwise the defaults."""
-        groups, clones = self.observation_groups, self.has_demonstration
+        groups, copying = self.observation_groups, self.copying
         if self.file is not None and (path := self.file.parent / "agents" / "ppo.yaml").is_file():
             document = read_document(path)
             named = document.get("deployment")
@@ -141,10 +149,10 @@ class DeclaredTask:
                 load_agent(document)
                 raise DeclarationError([locate(document, ["deployment"], message)])
             if named == self.id or (path.parent / named).resolve() == self.file.resolve():
-                return load_agent(document, overrides, groups, clones)
+                return load_agent(document, overrides, groups, copying)
             if not self.has_program:
                 logger.warning("%s is for %r, so %s has the default agent.", path, named, self.id)
-        return load_agent(Table(Place("the default agent")), overrides, groups, clones)
+        return load_agent(Table(Place("the default agent")), overrides, groups, copying)
 
 
 Task = DeclaredTask | PythonTask

@@ -21,6 +21,8 @@ BELOW_START = 0.1
 """Metres below the lower hand's start at which an object is passed, unless the step says where."""
 OFFERED = 0.04
 """Metres from there within which the other hand comes for it."""
+MOST_TILT = 0.45
+"""The sine of the slope at which an object can still be passed."""
 LEAST_SPAN = 0.1
 """Metres between two grasps, below which hands are likely to meet."""
 
@@ -81,7 +83,9 @@ class Offer(Delivery):
         shift = torch.lerp(offset * up, offset, is_up)
         carry = Advice(shift, up * yaw.unsqueeze(1), torch.zeros_like(yaw), torch.zeros_like(yaw, dtype=torch.bool))
         is_released = self.is_delivered() & ~self._is_squeezed(aim, 1.0)
-        return either(self._taking().is_grasped() | is_released, self._let_go(aim), carry)
+        # What has turned between the fingers is out of the other hand's reach, so it is dropped and picked again.
+        hangs = end[:, 2].abs() > MOST_TILT * end.norm(dim=1)
+        return either(self._taking().is_grasped() | is_released | hangs, self._let_go(aim), carry)
 
     def _taking(self) -> Pick:
         return self._arms[self._cue.partner].handover(self._cue.index)[1]
@@ -98,7 +102,11 @@ class Take(Pick):
     def advise(self) -> Advice:
         giver, aim = self._arms[self._cue.partner], self.grasp.aim()
         offer, is_grasped = giver.handover(self._cue.index)[0], self.is_grasped()
-        is_near = (self.grasp.shape.poses()[0][:, 0] - self._goal).norm(dim=1) < OFFERED
+        end, homeward = self.grasp.to_end(), self.grasp.homeward
+        assert homeward is not None
+        # At this hand's end, which is in place only once the object is turned too.
+        wanted = homeward * end.norm(dim=1, keepdim=True) if self._partner.yaws else end
+        is_near = (self.grasp.shape.poses()[0][:, 0] + end - self._goal - wanted).norm(dim=1) < OFFERED
         is_offered = giver.has_done(offer + 1) | (giver.has_done(offer) & is_near)
         is_free = giver.has_done(offer + 1) | (self._partner.gap() > aim.width + NEAR)
         waiting = _to_start(self._context)._replace(is_done=torch.zeros_like(is_free))

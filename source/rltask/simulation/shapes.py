@@ -11,8 +11,13 @@ from rltask.assets.solids import outermost
 from rltask.simulation.protocol import Env
 from rltask.simulation.solids import Solids, by_env, outline_of, solids_of
 
+MOST_POINTS = 700
 GAP = 1e-4
 """Metres that an object starts above its support."""
+
+
+def _few(vertices: np.ndarray) -> np.ndarray:
+    return vertices if len(vertices) <= MOST_POINTS else outermost(vertices)
 
 
 class Shapes:
@@ -57,7 +62,7 @@ class Shapes:
 
     def _find_hull(self, uid: str) -> Tensor:
         version = self._env.layout.robot.physics_version
-        return self._env.state.tensor(by_env(self._env, uid, lambda shape: outermost(shape.mesh(version).vertices)))
+        return self._env.state.tensor(by_env(self._env, uid, lambda shape: _few(shape.mesh(version).vertices)))
 
     def _find_supports(self, uid: str) -> Solids | None:
         layout = self._env.layout
