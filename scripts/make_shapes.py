@@ -68,7 +68,7 @@ def main(folder: Path) -> None:
                 mesh = extruded(OUTLINES[name](length, width, limb), height)
             else:
                 mesh = trimesh.creation.revolve(np.array(PROFILES[name](width / 2.7, 1.4 * height)), sections=16)
-            (folder / f"{name}_{number}.obj").write_text(mesh.export(file_type="obj", digits=5, header=None))
+            mesh.export(folder / f"{name}_{number}.obj", digits=5, header=None)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,8 @@ def held_out_names(chosen: float | list[str], shapes: Shape | list[Shape]) -> li
 
 
 if TYPE_CHECKING:
-    Shapes, HeldOut = Shape | list[Shape], list[str]
+    Shapes = Shape | list[Shape]
+    HeldOut = list[str]
 else:
     Shapes = Annotated[either(Shape, Annotated[list[Shape], Field(min_length=1)], list), AfterValidator(_expand)]
     HeldOut = either(Annotated[Number, Field(gt=0, lt=1)], Patterns, list | str)

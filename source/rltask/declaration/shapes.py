@@ -42,7 +42,8 @@ KINDS = {"Cube": "box", "Sphere": "sphere", "Cylinder": "cylinder"}
 
 if TYPE_CHECKING:
     # A range is gone once the object has been checked.
-    Length, Lengths = float, list[float]
+    Length = float
+    Lengths = list[float]
 else:
     Length = either(Positive, PositiveRange, list)
     Lengths = Annotated[

@@ -80,7 +80,7 @@ class Insert(Model):
 
 
 class HandOver(Model):
-    """Passes the held object to another arm, at ``offset`` from the environment's origin or midway between the hands."""
+    """Passes the held object to another arm, at ``offset`` from the origin or midway between the hands."""
 
     to: Arm
     offset: Vector3 | None = None

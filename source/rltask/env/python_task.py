@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import gymnasium as gym
 
@@ -38,6 +38,10 @@ class PythonTask:
             for module in user_modules()
             if hasattr(module, "__file__")
         }
+
+    @property
+    def copying(self) -> Literal["none"]:
+        return "none"
 
     def shape_groups(self, default: str) -> dict[str, str]:
         return {}

@@ -103,7 +103,7 @@ def get_object_size(env: Env, entity_cfg: Frame) -> torch.Tensor:
     check=_is_rigid, width=lambda params, task: len(task.objects[params["entity_cfg"].uid].shapes), hides_position=True
 )
 def get_object_identity(env: Env, entity_cfg: Frame) -> torch.Tensor:
-    """One value for each of an object's shapes, held-out ones too: 1 for the environment's own, and 0 for the others."""
+    """One value for each of an object's shapes, held-out ones too: 1 for the environment's, and otherwise 0."""
     return env.state.shapes.identity(entity_cfg.name)
 
 

@@ -172,7 +172,7 @@ class ArmScript(Route):
                 self._losses += is_lost
         for index, advice in advices.items():
             if index < len(self._steps) - 1:
-                self._segment += (self._segment == index) & advice.is_done
+                self._segment.add_((self._segment == index) & advice.is_done)
         if self._has_segments:
             changed = (self._segment != before).nonzero()[:, 0]
             self._goal[changed] = self._env.state.pose(self._tcp)[changed]

@@ -18,7 +18,7 @@ SPEED = 0.4
 
 
 class Insert(Delivery):
-    """Carries the object to the front of the opening, and goes in only as far as it is in line. Otherwise it backs off."""
+    """Carries the object to the front of the opening, and goes in only while it is in line. Otherwise it backs off."""
 
     def __init__(self, context: Context, insert: steps.Insert, picking: Pick) -> None:
         super().__init__(context, picking)

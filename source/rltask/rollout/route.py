@@ -88,7 +88,8 @@ class Route(Listener):
         self._tolerances = torch.tensor([*limits, (-1.0, -1.0)], device=env.device)
         self._waits = torch.tensor([*(segment.wait for segment in self._segments), 1], device=env.device)
         # By environment.
-        self._segment, self._elapsed, self._waited = torch.zeros(3, env.num_envs, dtype=torch.long, device=env.device)
+        self._segment: Tensor = torch.zeros(env.num_envs, dtype=torch.long, device=env.device)
+        self._elapsed, self._waited = torch.zeros(2, env.num_envs, dtype=torch.long, device=env.device)
         self._duration = torch.ones(env.num_envs, device=env.device)
         self._start, self._goal = env.state.pose(self._tcp).clone(), env.state.pose(self._tcp).clone()
         self._held = env.state.joint_targets("position", robot.uid)

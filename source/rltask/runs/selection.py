@@ -91,9 +91,7 @@ def _select(source: str | os.PathLike[str], overrides: Sequence[str]) -> Selecti
         refuse_foreign_agent(document)
         selection = _pair(
             lambda: _task_named_by(document, of_task),
-            lambda task: load_agent(
-                document, of_agent, task and task.observation_groups, bool(task and task.has_demonstration)
-            ),
+            lambda task: load_agent(document, of_agent, task and task.observation_groups, bool(task and task.copying)),
         )
         is_of_run = path.name == "agent.yaml" and RunFolder.is_run(path.parent)
         has_num_envs = any(override.startswith("num_envs=") for override in of_task)

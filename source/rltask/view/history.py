@@ -67,6 +67,6 @@ class History(EpisodeBuffer[Frame]):
             valid={name: to_host(result.valid) for name, result in conditions.items()},
             rewards=rewards,
             paid=self._paid,
-            segments=route and route.places(),
+            segments=route.places() if route else None,
             shapes=self._shapes,
         )

@@ -57,9 +57,17 @@ def test_the_mass_and_its_centre_are_those_of_the_parts():
 def test_a_hinged_rod_swings_with_its_closed_form_period_and_a_slider_falls_to_its_limit():
     links = {
         "post": {"parts": [cuboid((0.02, 0.02, 0.02))]},
-        "rod": {"pos": [0, 0.1, 0], "joint": {"joint_type": "hinge", "axis": [0, 1, 0]}, "parts": [cuboid((0.02, 0.02, 0.3), (0, 0, -0.15))]},
-        "weight": {"joint": {"joint_type": "slider", "axis": [0, 0, 2], "limits": [-0.2, 0]}, "mass": 2, "parts": [cuboid((0.02,) * 3)]},
-    }  # fmt: skip
+        "rod": {
+            "pos": [0, 0.1, 0],
+            "joint": {"joint_type": "hinge", "axis": [0, 1, 0]},
+            "parts": [cuboid((0.02, 0.02, 0.3), (0, 0, -0.15))],
+        },
+        "weight": {
+            "joint": {"joint_type": "slider", "axis": [0, 0, 2], "limits": [-0.2, 0]},
+            "mass": 2,
+            "parts": [cuboid((0.02,) * 3)],
+        },
+    }
     swing = {"uid": "swing", "links": links, "init_pos": [0.5, 0, 1], "init_qpos": [0.1, 0]}
     with running(task(ARM, ACTIONS, articulation=[swing]), 2) as env:
         angles = []
@@ -76,9 +84,14 @@ def test_a_lid_without_a_urdf_is_opened_by_its_handle():
     hinge = {"joint_type": "hinge", "axis": [0, 1, 0], "limits": [0, 1.5], "damping": 0.02}
     links = {
         "body": {"parts": [cuboid((0.25, 0.2, 0.08), (0, 0, 0.04))]},
-        "lid": {"pos": [0.125, 0, 0.085], "joint": hinge, "mass": 0.1, "parts": [cuboid((0.25, 0.2, 0.01), (-0.125, 0, 0))]},
+        "lid": {
+            "pos": [0.125, 0, 0.085],
+            "joint": hinge,
+            "mass": 0.1,
+            "parts": [cuboid((0.25, 0.2, 0.01), (-0.125, 0, 0))],
+        },
         "knob": {"parent": "lid", "pos": [-0.22, 0, 0.03], "mass": 0.02, "parts": [cuboid((0.025, 0.025, 0.05))]},
-    }  # fmt: skip
+    }
     data = task(
         UR5,
         {"RelativeEefPoseAction": {}, "ParallelGripperAction": {}},

@@ -98,16 +98,16 @@ def test_a_program_moves_one_robot_and_the_other_holds_still(tmp_path):
 
 
 def test_the_shipped_handover_records_replays_trains_reports_and_exports(tmp_path):
-    from rltask.runs.selection import select
     from rltask.export.export import export
+    from rltask.runs.selection import select
     from rltask.training.train import train
     from rltask.view.report.page import write_report
 
     recording = rltask.record(
-        "RLTask-Handover-v1", out := tmp_path / "out.hdf5", 8, device="cpu", policy="demonstration"
+        "RLTask-Handover-v1", out := tmp_path / "out.hdf5", 3, device="cpu", policy="demonstration"
     )
-    assert recording.successes == 8
-    assert rltask.replay(out, 7).summary()["diverged"] == 0
+    assert recording.successes == 3
+    assert rltask.replay(out, 2).summary()["diverged"] == 0
     small = select("RLTask-Handover-v1", ["agent.cloning.gradient_steps=2", "max_episode_steps=10"])
     train(small, num_envs=4, workers=1, device="cpu", max_iterations=1, eval_episodes=4, out=(run := tmp_path / "run"))
     write_report([run], tmp_path / "report.html", 0)

@@ -22,6 +22,11 @@ def with_cube(folder, root=None, **keys):
     return write(folder / "env.yaml", data)
 
 
+def with_lid(**keys):
+    links = {"body": {"parts": PARTS}, "lid": {"parts": PARTS, **keys}}
+    return {"root": {"articulation": [{"uid": "box", "links": links}]}}
+
+
 def test_a_range_becomes_even_steps_and_the_stored_task_loads_as_the_same(tmp_path):
     task = load(with_cube(tmp_path, shape=[BALLS | {"count": 4}, *PARTS, *PARTS], held_out=0.34))
     cube = task.objects["cube"]
@@ -59,15 +64,9 @@ def test_a_copied_folder_keeps_the_names_and_the_held_out_shapes(tmp_path):
         ({"shape": BALLS, "held_out": "spere_1"}, "sphere_1"),
         ({"shape": BALLS, "body_type": "static"}, "kinematic"),
         ({"root": {"shapes": "all"}}, "no object has several"),
-        ({"root": {"articulation": [{"uid": "box", "links": {"a": {"parts": PARTS}}}]}}, "no link has a `joint`"),
-        (
-            {"root": {"articulation": [{"uid": "box", "links": {"a": {"parts": PARTS}, "b": {"parts": PARTS, "parent": "c", "joint": HINGE}}}]}},
-            "a link above this one",
-        ),
-        (
-            {"root": {"articulation": [{"uid": "box", "links": {"a": {"parts": PARTS}, "b": {"parts": PARTS, "joint": HINGE | {"limits": [0, 90]}}}}]}},
-            "in radians",
-        ),
+        (with_lid(), "no link has a `joint`"),
+        (with_lid(parent="c", joint=HINGE), "a link above this one"),
+        (with_lid(joint=HINGE | {"limits": [0, 90]}), "in radians"),
         ({"root": {"robots": [{"uid": "other", "robot_type": "UR5"}]}}, "not both"),
     ],
 )  # fmt: skip
@@ -101,7 +100,9 @@ def test_the_examples_in_the_docs_are_valid(tmp_path, example):
     trimesh.creation.box((0.1, 0.1, 0.1)).export(write(tmp_path / "shapes" / "box.obj", ""))
     data = YAML(typ="safe").load(example)
     alone = {"robot": {"robot_type": "UR5"}, "env": {"actions": {"arm": {"func": "JointPositionAction"}}}}
-    task = load(write(tmp_path / "env.yaml", {"id": "Docs-v0", "physics": "physx"} | ({} if "env" in data else alone) | data))
+    task = load(
+        write(tmp_path / "env.yaml", {"id": "Docs-v0", "physics": "physx"} | ({} if "env" in data else alone) | data)
+    )
     assert len(task.jointed | task.objects) == 2
 
 
