@@ -3,15 +3,19 @@
 import contextlib
 from collections import Counter
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from rltask.authoring.overlaps import find_overlaps, sense_every_body
+from rltask.authoring.sightlines import add_masks, find_sightlines, image_path, save_images, sightline_warnings
 from rltask.authoring.waiting import estimate_waiting
 from rltask.env.endings import Endings
 from rltask.env.listener import Listener
 from rltask.env.task import open_env
+from rltask.errors import UserError
+from rltask.files import check_destination
 from rltask.quiet import quiet
 from rltask.rollout.buffer import EpisodeBuffer
 from rltask.rollout.evaluation import run_episodes
@@ -29,17 +33,34 @@ MAX_STEPS = 500
 
 
 def run_trial(
-    selection: Selection, gamma: float | None = None, envs: int = ENVS, seed: int = 0, device: str | None = None
+    selection: Selection,
+    gamma: float | None = None,
+    envs: int = ENVS,
+    seed: int = 0,
+    device: str | None = None,
+    images: Path | None = None,
 ) -> dict[str, Any]:
-    """The findings as plain data. The task runs as in evaluation, without noise or curriculum."""
+    """The findings as plain data. The task runs as in evaluation, without noise or curriculum.
+
+    ``images`` is a folder for what the cameras see.
+    """
     task = selection.task.declared("tried")
     deployment, cfg = task.deployment, task.evaluation_cfg(device)
-    cfg.shapes = cfg.shapes or "all"
+    cfg.shapes, cfg.images = cfg.shapes or "all", {}
+    add_masks(cfg)
+    if images and not deployment.sensor:
+        raise UserError(f"--images saves what cameras see, and {task.id} has none.")
+    for uid in deployment.cameras if images else ():
+        check_destination(image_path(images or Path(), uid), False, "a picture", [".png"])
     steps = min(deployment.max_episode_steps, MAX_STEPS)
     cfg.episode_length_s = steps * deployment.step_dt
     gamma = selection.agent.algorithm.gamma if gamma is None else gamma
     with open_env(task, cfg, envs, seed) as env, torch.no_grad():
         report: dict[str, Any] = {"num_envs": envs, "seed": seed, "episode_steps": steps, "resets": _resets(env)}
+        env.reset()
+        report["cameras"] = find_sightlines(env)
+        if images:
+            save_images(env, images)
         names = ["zero", "random", *["demonstration"] * task.has_demonstration]
         report["policies"] = {name: _score(selection, env, name) for name in names}
         waiting = estimate_waiting(env, deployment, gamma)
@@ -122,6 +143,7 @@ def _warnings(report: dict[str, Any]) -> list[str]:
         for key, verb in (("success", "succeed"), ("failure", "fail"), ("invalid", "are invalid"))
         if resets[key]
     ]
+    found += sightline_warnings(report["cameras"])
     if rate := report["policies"]["zero"]["success_rate"]:
         found.append(f"Zero actions succeed in {rate:.0%} of episodes.")
     for name, score in report["policies"].items():

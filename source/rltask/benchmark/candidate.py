@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from rltask.benchmark.probe import serve
+from rltask.benchmark.probe import Stock, serve
 from rltask.errors import WorkerError
 from rltask.training.launcher import LOOPBACK
 from rltask.training.worker import Plan
@@ -18,7 +18,7 @@ from rltask.training.worker import Plan
 class Candidate:
     """``stock`` trains with rsl_rl's own runner and torch's default threads."""
 
-    def __init__(self, plan: Plan, workers: int, stock: bool, scratch: Path) -> None:
+    def __init__(self, plan: Plan, workers: int, stock: Stock, scratch: Path) -> None:
         self._plan, self._workers = dataclasses.replace(plan, folder=scratch), workers
         self._samples: dict[str, list[float]] = {"step": [], "train": [], "physics": []}
         self._peak_bytes = 0

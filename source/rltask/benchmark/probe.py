@@ -7,12 +7,14 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, Literal
 
+from rltask.benchmark.camera import add_to_stock
 from rltask.errors import UserError
 from rltask.mdp.user_modules import users_mistake
 
 WARM_UP_STEPS = 25
+Stock = Literal["plain", "with camera"] | None
 
 
 class PhysicsClock:
@@ -34,7 +36,7 @@ class PhysicsClock:
         return timed
 
 
-def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], init_method: str) -> None:
+def serve(pipe: Connection, plan: Any, stock: Stock, variables: dict[str, str], init_method: str) -> None:
     """Answers ``("step", count)`` and ``("train", updates)`` with timings, until the pipe closes."""
     os.environ.update(variables)
     try:
@@ -51,7 +53,7 @@ def serve(pipe: Connection, plan: Any, stock: bool, variables: dict[str, str], i
 
 
 @contextlib.contextmanager
-def _open(plan: Any, stock: bool, init_method: str) -> Iterator[tuple[Any, Callable[[int], None]]]:
+def _open(plan: Any, stock: Stock, init_method: str) -> Iterator[tuple[Any, Callable[[int], None]]]:
     from rltask.training.worker import join_workers, open_runner
 
     if not stock:
@@ -66,7 +68,10 @@ def _open(plan: Any, stock: bool, init_method: str) -> Iterator[tuple[Any, Calla
     from rltask.env.task import open_env
 
     task = registry.find(plan.task)
-    with open_env(task, task.env_cfg(plan.device), plan.num_envs, 0) as env:
+    cfg = task.env_cfg(plan.device)
+    if stock == "with camera":
+        add_to_stock(cfg)
+    with open_env(task, cfg, plan.num_envs, 0) as env:
         # The baseline is timed without the adapter.
         env = env.unwrapped
         settings = runner_settings(plan.agent, task.id, ["policy"], plan.device)

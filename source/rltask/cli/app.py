@@ -16,6 +16,7 @@ from rltask.cli import (
     inspection,
     listing,
     record,
+    render,
     replay,
     report,
     train,
@@ -38,6 +39,7 @@ app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("record")(record.record)
 app.command("replay")(replay.replay)
+app.command("render")(render.render)
 app.command("view")(view.view)
 app.command("report")(report.report)
 app.command("export")(export.export)

@@ -15,6 +15,7 @@ from rltask.runs.selection import select
 COLUMNS = {
     "workers": ("workers", "d"),
     "steps_per_second": ("steps/s", ",.0f"),
+    "frames_per_second": ("frames/s", ",.0f"),
     "train_steps_per_second": ("training", ",.0f"),
     "physx_share": ("in PhysX", ".0%"),
     "outside_physx_ms": ("other ms", ".2f"),
@@ -33,6 +34,7 @@ def bench(
     device: Device = None,
     rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each candidate takes.")] = 5,
     seconds: Annotated[float, typer.Option("--seconds", min=0.01, help="The length of a turn.")] = 2.0,
+    camera: Annotated[bool, typer.Option("--camera", help="Give the default task and stock the same camera.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
@@ -49,7 +51,7 @@ def bench(
         selection = select(tasks[0], overrides)
         from rltask.benchmark.bench import bench as run
 
-        result = run(selection, sizes, device, rounds, seconds)
+        result = run(selection, sizes, device, rounds, seconds, camera)
     print_json(result) if as_json else _print_tables(result)
 
 

@@ -1,5 +1,6 @@
 """``rltask check``."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -32,6 +33,9 @@ def check(
     overrides: Overrides = None,
     sim: Annotated[bool, typer.Option("--sim", help="Also run a short trial, and warn of what it finds.")] = False,
     gamma: Annotated[float | None, typer.Option("--gamma", help="The trial's discount. Default: the agent's.")] = None,
+    images: Annotated[
+        Path | None, typer.Option("--images", metavar="DIR", help="Save what each camera sees in the trial.")
+    ] = None,
     num_envs: NumEnvs = None,
     seed: Seed = None,
     device: Device = None,
@@ -40,10 +44,10 @@ def check(
     _changed_terms: ChangedTerms = False,
 ) -> None:
     """Check a task's files without a simulator. Exits with 2 and lists every problem."""
-    given = {"gamma": gamma, "envs": num_envs, "seed": seed, "device": device}
+    given = {"gamma": gamma, "envs": num_envs, "seed": seed, "device": device, "images": images}
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if options and not sim:
-        raise UserError("--gamma, --num_envs, --seed and --device are for the trial. Add --sim.")
+        raise UserError("--gamma, --images, --num_envs, --seed and --device are for the trial. Add --sim.")
     if sim:
         refuse_unused(overrides)
     if gamma is not None and not 0 <= gamma <= 1:

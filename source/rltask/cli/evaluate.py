@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
+from rltask.cli.filming import FilmOnly, Video, VideoCamera, VideoEpisodes, VideoWidth, prepare_film
 from rltask.cli.options import (
     AsJson,
     ChangedTerms,
@@ -42,6 +42,7 @@ def evaluate(
     video: Video = None,
     video_episodes: VideoEpisodes = None,
     video_width: VideoWidth = None,
+    video_camera: VideoCamera = None,
     only: FilmOnly = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the video and the CSV if they exist.")] = False,
     as_json: AsJson = False,
@@ -54,7 +55,7 @@ def evaluate(
         selection = select(source, overrides or ())
         if csv is not None:
             check_destination(csv, force, "a table", [".csv"])
-        film = prepare_film(selection.task, video, video_episodes, only, video_width, force)
+        film = prepare_film(selection.task, video, video_episodes, only, video_width, force, video_camera)
         from rltask.rollout import evaluation
 
         seed = DEFAULT_SEED if seed is None else seed

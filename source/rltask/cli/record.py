@@ -43,6 +43,7 @@ def record(
     patience: Annotated[
         int, typer.Option("--patience", min=1, help="With --only, give up after this many others in a row.")
     ] = DEFAULT_PATIENCE,
+    frames: Annotated[bool, typer.Option("--frames/--no_frames", help="Store what the task's cameras see.")] = True,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
@@ -65,6 +66,7 @@ def record(
             only=only,
             patience=patience,
             force=force,
+            frames=frames,
             on_saved=lambda count: print(f"Saved {count} episode(s) in {out}", file=sys.stderr, flush=True),
         )
     print_json(recording.summary()) if as_json else _print_summary(recording.summary())

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from rltask.cli.filming import FilmOnly, Video, VideoEpisodes, VideoWidth, prepare_film
+from rltask.cli.filming import FilmOnly, Video, VideoCamera, VideoEpisodes, VideoWidth, prepare_film
 from rltask.cli.options import AsJson, ChangedTerms, Device, Seed, Terms, console, print_json, reserved_output
 
 
@@ -25,6 +25,7 @@ def replay(
     video: Video = None,
     video_episodes: VideoEpisodes = None,
     video_width: VideoWidth = None,
+    video_camera: VideoCamera = None,
     only: FilmOnly = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the video if it exists.")] = False,
     as_json: AsJson = False,
@@ -37,7 +38,7 @@ def replay(
         from rltask.recording.trajectory import Trajectory
 
         # Refuse an unreadable file before the seconds that importing the simulator takes.
-        film = prepare_film(Trajectory(file).task(task), video, video_episodes, only, video_width, force)
+        film = prepare_film(Trajectory(file).task(task), video, video_episodes, only, video_width, force, video_camera)
         from rltask.recording import replay as workflow
 
         def show(report: Any) -> None:

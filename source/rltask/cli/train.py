@@ -36,6 +36,9 @@ def train(
     demos: Annotated[
         Path | None, typer.Option("--demos", metavar="FILE.hdf5", help="Start by copying these recorded episodes.")
     ] = None,
+    teacher: Annotated[
+        Path | None, typer.Option("--teacher", metavar="RUN", help="For a policy that sees images: copy this run.")
+    ] = None,
     eval_episodes: Annotated[
         int, typer.Option("--eval_episodes", min=0, max=MAX_EPISODES, help="Of the closing evaluation; 0 skips it.")
     ] = DEFAULT_EPISODES,
@@ -45,7 +48,7 @@ def train(
     """Copy any demonstration, train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
     if resume is None and task is None:
         raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
-    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init, demos)):
+    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init, demos, teacher)):
         raise UserError("--resume continues with the run's own task, environments, seed and folder. Leave those out.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
@@ -57,7 +60,9 @@ def train(
         from rltask.training import train as training
 
         if selection is not None:
-            result = training.train(selection, num_envs=num_envs, seed=seed, out=out, init=init, demos=demos, **shared)
+            result = training.train(
+                selection, num_envs=num_envs, seed=seed, out=out, init=init, demos=demos, teacher=teacher, **shared
+            )
         else:
             result = training.resume(resume or Path(), **shared)
     except KeyboardInterrupt as interruption:

@@ -25,6 +25,10 @@ def print_trial(trial: dict[str, Any]) -> None:
         )
     pairs = ", ".join(" and ".join(overlap["bodies"]) for overlap in overlaps or ())
     lines["overlaps"] = "not measured on Newton" if overlaps is None else pairs or "none"
+    for uid, shares in (trial["cameras"] or {}).get("by_camera", {}).items():
+        lines[f"camera {uid}"] = "at the start it sees " + ", ".join(
+            f"{name} in {share:.0%}" for name, share in shares.items()
+        )
     lines["waiting"] = _waiting(trial["waiting"])
     for label, text in lines.items():
         console.print(f"  {label:<14}  {text}")

@@ -53,20 +53,38 @@ class Distribution(Model):
     std_range: PositiveRange = [1e-6, 1e6]
 
 
+class Cnn(Model):
+    """One entry of each list for each layer."""
+
+    output_channels: Annotated[list[Width], Field(min_length=1, max_length=32)] = [16, 32, 32]
+    kernel_size: list[Count] = [4, 3, 3]
+    stride: list[Count] = [2, 2, 2]
+    activation: Literal["elu", "relu", "lrelu", "gelu"] = "relu"
+
+    @model_validator(mode="after")
+    def _check_layers(self) -> Self:
+        if not len(self.output_channels) == len(self.kernel_size) == len(self.stride):
+            raise ValueError("output_channels, kernel_size and stride need one value each for every layer.")
+        return self
+
+
 class Network(Model):
-    class_name: Literal["MLPModel", "RNNModel"] = "MLPModel"
+    class_name: Literal["MLPModel", "RNNModel", "CNNModel"] = "MLPModel"
     hidden_dims: Annotated[list[Width], Field(min_length=1, max_length=32)] = [128, 128]
     activation: Literal["elu", "selu", "relu", "lrelu", "tanh", "sigmoid", "softplus", "gelu", "swish", "mish"] = "elu"
     obs_normalization: Flag = True
     rnn_type: Literal["lstm", "gru"] | None = None
     rnn_hidden_dim: Width | None = None
     rnn_num_layers: Annotated[Count, Field(le=32)] | None = None
+    cnn_cfg: Cnn | None = None
 
     @model_validator(mode="after")
     def _check_recurrent(self) -> Self:
         given = [value is not None for value in (self.rnn_type, self.rnn_hidden_dim, self.rnn_num_layers)]
         if given != [self.class_name == "RNNModel"] * 3:
             raise ValueError("`class_name: RNNModel`, rnn_type, rnn_hidden_dim and rnn_num_layers go together.")
+        if self.cnn_cfg and self.class_name != "CNNModel":
+            raise ValueError("`cnn_cfg` is for `class_name: CNNModel`.")
         return self
 
 
@@ -124,7 +142,15 @@ EXACTING_DEFAULTS = {
     "cloning": {"updates": 64, "gradient_steps": 300},
 }
 """On top of those, for a demonstration that leaves little room for error: a longer copying, and gentler steps."""
-Copying = Literal["none", "usual", "exacting"]
+DISTILLING_DEFAULTS = {
+    "max_iterations": 24,
+    "actor": {"distribution_cfg": {"init_std": 0.2}},
+    "algorithm": {"learning_rate": 2e-5},
+    "cloning": {"updates": 24, "gradient_steps": 200, "batch_size": 128},
+}
+"""On top of those, for a policy that sees images."""
+Copying = Literal["none", "usual", "exacting", "distilling"]
+PROFILES = {"exacting": EXACTING_DEFAULTS, "distilling": DISTILLING_DEFAULTS}
 
 
 class Agent(Model):
@@ -153,7 +179,15 @@ class Agent(Model):
 
     def for_cloning(self, copying: Copying = "usual") -> "Agent":
         """With the defaults for cloning, wherever nothing was written."""
-        defaults = _merged(CLONING_DEFAULTS, EXACTING_DEFAULTS if copying == "exacting" else {})
+        defaults = _merged(CLONING_DEFAULTS, PROFILES.get(copying, {}))
+        return Agent.model_validate(_merged(defaults, self.model_dump(exclude_unset=True)))
+
+    def for_images(self, groups: Any) -> "Agent":
+        """The actor sees them all, and so does the critic unless it has the state."""
+        seeing, network = [group for group in groups if group != "critic"], {"class_name": "CNNModel"}
+        defaults: dict[str, Any] = {"actor": network, "obs_groups": {"actor": seeing, "critic": ["critic"]}}
+        if "critic" not in groups:
+            defaults |= {"critic": network, "obs_groups": {"actor": seeing, "critic": seeing}}
         return Agent.model_validate(_merged(defaults, self.model_dump(exclude_unset=True)))
 
 
@@ -183,4 +217,6 @@ def load_agent(
     """``overrides`` are ``key=value`` arguments with their ``agent.`` prefix. ``groups`` are the task's, if known."""
     refuse_foreign_agent(root)
     agent = validate(Agent, root, apply_overrides(root, overrides, AGENT_PREFIX), groups)
-    return agent if copying == "none" else agent.for_cloning(copying)
+    agent = agent.for_images(groups) if set(groups or ()) - {"policy", "critic"} else agent
+    is_plain = copying == "none" or (copying == "distilling" and agent.cloning and not agent.cloning.updates)
+    return agent if is_plain else agent.for_cloning(copying)

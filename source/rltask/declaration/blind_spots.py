@@ -10,9 +10,9 @@ from rltask.declaration.terms import nested
 
 
 def unobserved(deployment: Deployment, terms: TermLookup) -> list[str]:
-    """Nothing is known if the policy has an observation of the user's own."""
+    """Nothing is known if the policy has an image, or an observation of the user's own."""
     seen = [term for term in deployment.env.observations.values() if term.group == "policy" and term.mode == "add"]
-    if not deployment.demonstration or any(terms.is_users(term.func or "") for term in seen):
+    if not deployment.demonstration or deployment.env.images or any(terms.is_users(term.func or "") for term in seen):
         return []
     places, turns = set[str](), set[str]()
     for term in seen:

@@ -1,10 +1,11 @@
 """The observations and the reward of a task that writes none."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from rltask.declaration.cues import Arm, cues_by_arm
-from rltask.declaration.deployment import Deployment
+from rltask.declaration.deployment import IMAGE, Deployment
 from rltask.declaration.documents import Table, from_python
 from rltask.declaration.references import EntityRef, FrameRef, TargetKey, is_tcp, tcp_of
 from rltask.declaration.scope import TermLookup
@@ -29,7 +30,7 @@ def leaves_observations_open(root: Table) -> bool:
 def add_observations(env: Table, deployment: Deployment, terms: TermLookup) -> None:
     """Write them into the ``env`` block of a task that has been checked without them."""
     env.put("observations", from_python(_observations(deployment, terms), env.place), env.place)
-    if deployment.demonstration and "default_observations" not in env:
+    if (deployment.demonstration or deployment.sensor) and "default_observations" not in env:
         # A copy would lean on its own speed and effort, and so keep doing what it did a step before.
         env.put("default_observations", from_python(["robot/qpos"], env.place), env.place)
 
@@ -44,13 +45,23 @@ def _observations(deployment: Deployment, terms: TermLookup) -> dict[str, Any]:
     for group in ("success", "failure"):
         for name, condition in getattr(deployment.rl_task, group, {}).items():
             sights += _condition_sights(f"{group}.{name}", condition, deployment, terms)
-    if not sights:
+    if not (sights or deployment.sensor):
         return {}
     named: dict[str, Any] = {}
     for name, term in (*(sight("tcp", "get_robot_eef_pose", part_name=arm) for arm in _arms(deployment)), *sights):
         if term not in named.values():
             named[f"{name}_{len(named)}" if name in named else name] = term
-    return named
+    images = {
+        re.sub(r"\W|^(?![A-Za-z])", "x", f"{uid}_{kind}", flags=re.ASCII): {
+            "func": IMAGE,
+            "params": {"camera": uid, "kind": kind},
+        }
+        for uid, camera in deployment.cameras.items()
+        for kind in camera.kinds
+        if kind != "mask" or camera.kinds == [kind]
+    }
+    # With cameras the policy sees what a real robot would, and the state is for the critic and the teacher.
+    return {name: term | {"group": "critic"} for name, term in named.items()} | images if images else named
 
 
 def _arms(deployment: Deployment) -> list[Arm]:

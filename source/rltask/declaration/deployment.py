@@ -1,6 +1,7 @@
 """The deployment: everything that defines one task."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -46,6 +47,7 @@ from rltask.declaration.terms import (
 from rltask.errors import suggest
 
 MAX_ENVS, MAX_STEPS = 65_536, 100
+IMAGE, TAKEN = "camera_image", ("policy", "critic", "obs", "actions")
 PLACES = "randomize_rigid_object_pose"
 DEFAULT_OBSERVATIONS = ("robot/qpos", "robot/qvel", "robot/qf")
 RESERVED_TERMS = frozenset(f"{CONFIG_METHODS} debug_vis".split())
@@ -83,12 +85,22 @@ class Env(Model):
         """Each entry of the observation with the file's terms for it. A default entry may have none."""
         entries: dict[str, list[ObservationTerm]] = {name: [] for name in self.default_observations}
         for key, term in self.observations.items():
-            entries.setdefault(term.name or key, []).append(term)
+            if term.func != IMAGE:
+                entries.setdefault(term.name or key, []).append(term)
         return entries
 
     @property
-    def observation_groups(self) -> list[str]:
+    def images(self) -> dict[str, ObservationTerm]:
+        """Each is an observation group of its own."""
+        return {term.name or key: term for key, term in self.observations.items() if term.func == IMAGE}
+
+    @property
+    def vector_groups(self) -> list[str]:
         return list(dict.fromkeys(["policy", *(term.group for term in self.observations.values())]))
+
+    @property
+    def observation_groups(self) -> list[str]:
+        return [*self.vector_groups, *self.images]
 
     @model_validator(mode="after")
     def _check_entries(self) -> Self:
@@ -101,7 +113,11 @@ class Env(Model):
                         ((*location[:2], setting), f"the entry '{name}' already has `{setting}`. Set it once.")
                     )
                 settings.add((name, setting))
-            if term.mode == "modify" and name not in names:
+            if name in self.images and term.model_dump(exclude_defaults=True).keys() - {"func", "params", "name"}:
+                problems.append((location[:2], "an image goes to the policy as it is, and takes only `params`."))
+            elif name in self.images and not (re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and name not in TAKEN):
+                problems.append((location[:2], f"an image's name is of letters, digits and _, and none of {TAKEN}."))
+            elif term.mode == "modify" and name not in names:
                 problems.append(
                     (location, f"there is no entry '{name}' above this one to modify. {suggest(name, names)}")
                 )
@@ -121,6 +137,7 @@ class Deployment(Scene):
     """A checked task, with its components merged and its defaults filled in."""
 
     id: Identifier
+    description: Annotated[str, Field(max_length=2000)] | None = None
     physics: Annotated[
         Literal["default", "physx", "newton"], AfterValidator(lambda name: "physx" if name == "default" else name)
     ]
@@ -168,10 +185,12 @@ class Deployment(Scene):
                 yield ("env", "events", name, "params", "position_range"), message
         for key in filter(dict(self).get, ("task_program", "demonstration")):
             yield from (((key,), problem) for problem in self._scripting_problems(terms))
-        for section in ("actions", "rewards", "curriculum"):
+        for section in ("actions", "observations", "rewards", "events", "curriculum"):
             for name, term in getattr(self.env, section).items():
                 try:
-                    terms.find(term.kind, term.func).check_in_task(term, self, terms)
+                    kind = term.kind_of(dict(term))
+                    if kind and term.func:
+                        terms.find(kind, term.func).check_in_task(term, self, terms)
                 except ValueError as error:
                     yield ("env", section, name, "params"), str(error)
         entries = self.env.entries

@@ -25,6 +25,7 @@ def identity(resolved: dict[str, Any]) -> dict[str, Any]:
 def ordered(resolved: dict[str, Any]) -> dict[str, Any]:
     """With sorted keys, and with each order that matters written out."""
     data = without_run_time_keys(resolved)
+    data.pop("description", None)
     data["env"] = _with_order(data["env"], TERM_SECTIONS)
     data["rl_task"] = data["rl_task"] and _with_order(data["rl_task"], CONDITION_GROUPS)
     if data["robot"]:

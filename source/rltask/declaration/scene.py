@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from rltask.assets.colliders import MeshRequest, prepare_colliders
 from rltask.declaration.attributes import Attributes, Dynamics, Mass, Placed
+from rltask.declaration.cameras import MAX_CAMERAS, Camera
 from rltask.declaration.fields import (
     Color,
     Direction,
@@ -27,6 +28,8 @@ from rltask.declaration.shape_sets import HeldOut, ShapeGroup, Shapes, held_out_
 from rltask.declaration.shapes import Shape
 from rltask.errors import UserError
 
+BACKGROUND, GROUND = "background", "ground"
+SCENERY_COLORS = {GROUND: (0.32, 0.34, 0.37), BACKGROUND: (0.8, 0.84, 0.9)}
 MAX_ROBOTS, MAX_COMBINATIONS = 16, 100_000
 
 
@@ -36,6 +39,11 @@ class RigidObject(Placed):
     body_type: Literal["dynamic", "kinematic", "static"] = "dynamic"
     attrs: Attributes = Field(default_factory=Attributes)
     color: Color | None = None
+
+    @property
+    def rgb(self) -> tuple[float, float, float]:
+        red, green, blue = self.color or ((0.72, 0.62, 0.48) if self.body_type == "static" else (0.85, 0.25, 0.2))
+        return red, green, blue
 
     @property
     def is_varied(self) -> bool:
@@ -128,7 +136,7 @@ class Scene(Model):
     rigid_object: Annotated[list[RigidObject], EmptyIfNull] = []
     articulation: Annotated[list[Articulation], EmptyIfNull] = []
     background: Annotated[list[Background], EmptyIfNull] = []
-    sensor: Unsupported = []
+    sensor: Annotated[list[Camera], EmptyIfNull, Field(max_length=MAX_CAMERAS)] = []
     rigid_object_group: Unsupported = []
     light: Lights = Field(default_factory=Lights)
     ground: Annotated[
@@ -165,8 +173,10 @@ class Scene(Model):
 
     @model_validator(mode="after")
     def _check_uids(self) -> Self:
+        if self.sensor and len(self.mask_names) > 256:
+            fail_at([(("sensor",), "a scene with cameras has at most 254 entities, since a mask has one byte.")])
         seen = set() if self.robots else {self.robot.uid}
-        for key in ("robots", "articulation", "rigid_object", "background"):
+        for key in ("robots", "articulation", "rigid_object", "background", "sensor"):
             for index, entity in enumerate(getattr(self, key)):
                 if entity.uid in seen:
                     fail_at([((key, index, "uid"), f"'{entity.uid}' is used twice. Choose another uid.")])
@@ -194,6 +204,15 @@ class Scene(Model):
     @property
     def jointed(self) -> dict[str, Jointed]:
         return {**self.all_robots, **{entity.uid: entity for entity in self.articulation}}
+
+    @property
+    def cameras(self) -> dict[str, Camera]:
+        return {camera.uid: camera for camera in self.sensor}
+
+    @property
+    def mask_names(self) -> list[str]:
+        """What each value of a camera's mask stands for."""
+        return [BACKGROUND, *self.jointed, *self.objects, GROUND]
 
     @property
     def varied(self) -> dict[str, RigidObject]:

@@ -45,6 +45,7 @@ class Scope:
     """Each entity's kind: articulation, dynamic, kinematic or static."""
     descriptions: dict[str, Description] = field(default_factory=dict)
     parts: list[str] | None = None
+    cameras: list[str] | None = None
     targets: list[str] | None = None
     conditions: list[str] = field(default_factory=list)
     term_names: dict[str, list[str]] = field(default_factory=dict)

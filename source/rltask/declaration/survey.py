@@ -47,6 +47,8 @@ def survey(raw: dict[str, Any], terms: TermLookup) -> Scope:
                 parts[uid] = list({**entity.parts, **dict.fromkeys(map(str, section(block, "control_parts")))})
     if parts and len(parts) == len(robots):
         scope.parts = [f"{uid}/{part}" if len(parts) > 1 else part for uid, own in parts.items() for part in own]
+    sensors = raw["sensor"] if isinstance(raw.get("sensor"), list) else []
+    scope.cameras = [str(section(block).get("uid")) for block in sensors]
     scope.term_names = {key: list(map(str, section(raw, "env", key))) for key in TERM_SECTIONS}
     scope.targets = _targets(raw, terms)
     groups = [(group, section(raw, "rl_task", group)) for group in CONDITION_GROUPS]

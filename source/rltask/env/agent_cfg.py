@@ -3,11 +3,12 @@
 import logging
 from typing import Any
 
-from rltask.declaration.agent import Agent
+from rltask.declaration.agent import Agent, Cnn
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_SEED = 42
+PIXEL_MODEL = "rltask.rollout.pixels:PixelModel"
 
 
 def training_seed(declared: int | None, agent: Agent, chosen: int | None = None) -> int:
@@ -20,6 +21,8 @@ def runner_settings(agent: Agent, task_id: str, groups: list[str], device: str) 
     settings = agent.model_dump(exclude={"deployment"})
     for network in ("actor", "critic"):
         settings[network] = getattr(agent, network).model_dump(exclude_none=True)
+        if settings[network]["class_name"] == "CNNModel":
+            settings[network] = {"cnn_cfg": Cnn().model_dump()} | settings[network] | {"class_name": PIXEL_MODEL}
     default_groups = {"actor": ["policy"], "critic": ["critic" if "critic" in groups else "policy"]}
     return settings | {
         "seed": DEFAULT_SEED if agent.seed is None else agent.seed,
@@ -40,6 +43,11 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
 
     def network(values: dict[str, Any]) -> Any:
         kind = rl_cfg.RslRlRNNModelCfg if values["class_name"] == "RNNModel" else rl_cfg.RslRlMLPModelCfg
+        if "cnn_cfg" in values:
+            kind, values = (
+                rl_cfg.RslRlCNNModelCfg,
+                values | {"cnn_cfg": rl_cfg.RslRlCNNModelCfg.CNNCfg(**values["cnn_cfg"])},
+            )
         if distribution := values.get("distribution_cfg"):
             values = values | {"distribution_cfg": kind.GaussianDistributionCfg(**distribution)}
         return kind(**values)

@@ -30,6 +30,9 @@ class TaskEnvCfg(ManagerBasedRLEnvCfg):
     rl_task: RLTaskCfg | None = None
     ignore_terminations: bool = False
     targets_read: list[str] = field(default_factory=list)
+    images: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The parameters of each observation group that is a camera's image."""
+    camera_mounts: dict[str, Any] = field(default_factory=dict)
     shapes: Any = None
     """Of objects with several shapes: ``training`` (or None), ``held_out``, ``all``, or a shape's name by uid."""
     first_env: int = 0
@@ -83,5 +86,7 @@ def env_cfg(deployment: Deployment, terms: TermTable) -> TaskEnvCfg:
         rl_task=assembler.rl_task(),
         ignore_terminations=deployment.env.ignore_terminations,
         targets_read=deployment.targets_read,
+        images={name: dict(term.params) for name, term in deployment.env.images.items()},
+        camera_mounts={uid: assembler.argument(each.extrinsics.parent) for uid, each in deployment.cameras.items()},
         shapes=deployment.shapes,
     )

@@ -40,6 +40,10 @@ class PythonTask:
         }
 
     @property
+    def has_teacher(self) -> bool:
+        return False
+
+    @property
     def copying(self) -> Literal["none"]:
         return "none"
 

@@ -18,9 +18,10 @@ from rltask.declaration.attributes import Material, Placed
 from rltask.declaration.deployment import Deployment
 from rltask.declaration.jointed import Jointed
 from rltask.declaration.references import SensedRef
-from rltask.declaration.scene import RigidObject, Sun
+from rltask.declaration.scene import GROUND, SCENERY_COLORS, RigidObject, Sun
 from rltask.declaration.shapes import Shape
 from rltask.declaration.terms import nested
+from rltask.env.camera_cfg import add_cameras
 from rltask.env.drives import actuator_settings, joint_drives
 from rltask.env.gains import Drive
 from rltask.env.grip import position_iterations
@@ -30,7 +31,6 @@ from rltask.simulation.spawner_cfgs import CompoundCfg, GroundCfg, MeshFileCfg, 
 
 LIGHT_UNITS = 500.0
 """Isaac Lab's intensity for one unit of the file's."""
-COLORS = {"ground": (0.32, 0.34, 0.37), "static": (0.72, 0.62, 0.48), "moving": (0.85, 0.25, 0.2)}
 
 
 def scene_cfg(deployment: Deployment, terms: TermTable, num_envs: int) -> InteractiveSceneCfg:
@@ -52,6 +52,7 @@ def scene_cfg(deployment: Deployment, terms: TermTable, num_envs: int) -> Intera
         entities[contacts.sensor_name(uid, body)] = contacts.sensor_cfg(
             deployment.physics, _body_path(deployment, uid, body), partners
         )
+    add_cameras(entities, deployment)
     vars(scene).update(entities)
     return scene
 
@@ -147,7 +148,7 @@ def _rigid_object(deployment: Deployment, entity: RigidObject, is_sensed: bool) 
     settings: dict[str, Any] = {
         "collision_props": [sim_utils.UsdPhysicsCollisionCfg(), PhysxCollisionCfg(**dict(attrs.collision_props))],
         "physics_material": _material(attrs.material_props),
-        "visual_material": _color(entity.color or COLORS["static" if is_static else "moving"]),
+        "visual_material": _color(entity.rgb),
     }
     if not is_static:
         dynamics, is_swept = dict(attrs.rigid_props), deployment.physics_version > 1 and entity.body_type == "dynamic"
@@ -191,14 +192,16 @@ def _spawner(deployment: Deployment, shape: Shape, is_static: bool, settings: di
 
 
 def _color(rgb: Any) -> sim_utils.PreviewSurfaceCfg:
-    return sim_utils.PreviewSurfaceCfg(diffuse_color=tuple(rgb))
+    """USD takes linear light, and a file's colours are as a screen shows them."""
+    red, green, blue = (channel**2.2 for channel in rgb)
+    return sim_utils.PreviewSurfaceCfg(diffuse_color=(red, green, blue))
 
 
 def _ground(height: float) -> AssetBaseCfg:
     spawn = GroundCfg(
         collision_props=[sim_utils.UsdPhysicsCollisionCfg()],
         physics_material=_material(Material()),
-        visual_material=_color(COLORS["ground"]),
+        visual_material=_color(SCENERY_COLORS[GROUND]),
     )
     start = AssetBaseCfg.InitialStateCfg(pos=(0.0, 0.0, height))
     return AssetBaseCfg(prim_path="/World/ground", spawn=spawn, init_state=start, collision_group=-1)

@@ -68,9 +68,16 @@ class DeclaredTask:
         return self.deployment.demonstration is not None
 
     @property
+    def has_teacher(self) -> bool:
+        """Whether its policy sees images, and there is a state from which another can learn first."""
+        return bool(self.deployment.env.images) and "critic" in self.observation_groups
+
+    @property
     def copying(self) -> Copying:
         """Which defaults its demonstration needs. Errors add up over many steps, and a tight fit forgives none."""
         steps = self.deployment.demonstration or []
+        if self.deployment.env.images and (steps or self.has_teacher):
+            return "distilling"
         is_exacting = len(steps) > USUAL_STEPS or any(step.insert or step.hand_over for step in steps)
         return "exacting" if is_exacting else "usual" if steps else "none"
 

@@ -8,12 +8,14 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
+import numpy as np
 import torch
 from isaaclab.envs import ManagerBasedRLEnv
 from isaaclab.managers import ActionManager, CurriculumManager, RecorderManager
 from torch import Tensor
 
 from rltask.declaration.loader import stored_scene
+from rltask.env.camera_cfg import use_rtx_in_kit
 from rltask.env.endings import Endings
 from rltask.env.env_cfg import TaskEnvCfg
 from rltask.env.faults import FaultLog
@@ -34,7 +36,9 @@ from rltask.env.run_options import prepare_cfg
 from rltask.env.shape_choice import assign_shapes, cloning_with, shape_cycles
 from rltask.errors import UserError
 from rltask.simulation.backend import fitted_runtime, make_io
+from rltask.simulation.cameras import Cameras
 from rltask.simulation.internals import EnvHooks
+from rltask.simulation.settings import Settings
 from rltask.simulation.state import SceneState
 from rltask.simulation.stock_io import StockIO
 from rltask.simulation.store import StateStore
@@ -79,6 +83,7 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
         """The episodes that the last step ended."""
         bodies = sum(len(entity.description.body_paths) for entity in self.layout.jointed.values())
         size_gpu_buffers(cfg.sim.physics, cfg.scene.num_envs * (bodies + len(self.layout.objects)))
+        use_rtx_in_kit(cfg.scene, list(self.layout.cameras))
         self.shape_ids = assign_shapes(shape_cycles(self.layout, cfg.shapes), cfg.scene.num_envs, cfg.first_env)
         """For each object with several shapes, the index of each environment's."""
         with cloning_with(cfg.scene, self.layout, self.shape_ids):
@@ -194,6 +199,8 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
         self.store = StateStore(self._make_io(), self.scene.env_origins)
         self.state = SceneState(self, self.layout, self.store)
         self.state.settle(self.select_envs(None))
+        self.settings = Settings(self)
+        self.cameras = Cameras(self, cfg.camera_mounts)
         self._judge = Judge(self)
         self._resetter = Resetter(self, self._judge, has_custom_terms(cfg.events))
 
@@ -207,7 +214,16 @@ class TaskEnv(EnvHooks, ManagerBasedRLEnv):
         self.reward_manager = SumRewardManager(cfg.rewards, self)
         self.curriculum_manager = CurriculumManager(cfg.curriculum, self)
         self._configure_gym_env_spaces()
+        self._add_image_spaces()
         self.event_manager.apply("startup")
+
+    def _add_image_spaces(self) -> None:
+        for group, params in self.cfg.images.items():
+            camera = self.layout.cameras[params["camera"]]
+            shape = (3 if params["kind"] == "color" else 1, camera.height, camera.width)
+            spaces: Any = self.single_observation_space, self.observation_space
+            spaces[0][group] = gym.spaces.Box(0, 255, shape, np.uint8)
+            spaces[1][group] = gym.vector.utils.batch_space(spaces[0][group], self.num_envs)
 
     def _make_io(self) -> StockIO:
         cfg = self.cfg

@@ -56,7 +56,7 @@ class TermAssembler:
 
     def observations(self) -> dict[str, ObservationGroupCfg]:
         """The critic, if any term is for it alone, also sees the policy's entries, without their noise."""
-        groups = {group: ObservationGroupCfg(enable_corruption=True) for group in self._env.observation_groups}
+        groups = {group: ObservationGroupCfg(enable_corruption=True) for group in self._env.vector_groups}
         for name, terms in self._env.entries.items():
             owner = terms[0].group if terms else "policy"
             setattr(groups[owner], name, self._entry(name, terms))

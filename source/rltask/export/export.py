@@ -1,5 +1,6 @@
 """Writes a run's policy with its sidecar, and checks the files against the policy."""
 
+import base64
 import contextlib
 import json
 from importlib.metadata import version
@@ -12,12 +13,14 @@ import torch
 from rltask.env.task import open_env
 from rltask.export import models
 from rltask.export.actions import action_layout
+from rltask.export.cameras import describe_cameras
 from rltask.export.destination import export_paths
 from rltask.export.observations import observation_layout
 from rltask.export.plain import plain
 from rltask.export.scene import describe_scene
 from rltask.files import replacing
 from rltask.rollout.loop import Rollout
+from rltask.rollout.pixels import image_groups
 from rltask.rollout.policies import build_actor, make_policy
 from rltask.rollout.scores import DEFAULT_SEED
 from rltask.runs.run_folder import load_checkpoint
@@ -64,9 +67,10 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
             "observations": observation_layout(task, env, sizes),
             "actions": action_layout(task, env),
             **scene,
+            **describe_cameras(task, image_groups(actor)),
         }
         sidecar = plain(description)
-        observations, actions = _first_steps(rollout, actor.obs_groups)
+        observations, actions, *images = _first_steps(rollout, actor.obs_groups, image_groups(actor))
 
     with contextlib.ExitStack() as stack:
         partial = {kind: stack.enter_context(replacing(path, force)) for kind, path in paths.items()}
@@ -74,26 +78,30 @@ def export(selection: Selection, out: Path | None = None, force: bool = False) -
         models.save_torchscript(actor, limit, partial["torchscript"])
         shapes = models.save_onnx(actor, limit, partial["onnx"])
         errors = {
-            kind: _checked_error(kind, run(partial[kind], observations), actions)
+            kind: _checked_error(kind, run(partial[kind], observations, images), actions)
             for kind, run in (("onnx", models.run_onnx), ("torchscript", models.run_torchscript))
         }
         sidecar["model"] = shapes | {"clip_actions": agent.clip_actions, "normalizes": agent.actor.obs_normalization}
         sidecar["example"] = {"obs": observations[:EXAMPLE_STEPS].tolist(), "actions": actions[:EXAMPLE_STEPS].tolist()}
+        if images:
+            encoded = ([base64.b64encode(step.tobytes()).decode() for step in each[:1]] for each in images)
+            sidecar["example"] = {key: steps[:1] for key, steps in sidecar["example"].items()}
+            sidecar["example"] |= dict(zip(image_groups(actor), encoded, strict=True))
         partial["sidecar"].write_text(json.dumps(sidecar, indent=2, allow_nan=False) + "\n")
     files = {kind: str(path) for kind, path in paths.items()}
     return {"files": files, "checked_steps": len(actions), "max_error": errors, "sidecar": sidecar}
 
 
-def _first_steps(rollout: Rollout, groups: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The inputs and actions of the policy as evaluation runs it, within one episode."""
-    inputs, actions = [], []
+def _first_steps(rollout: Rollout, groups: list[str], images: list[str]) -> list[np.ndarray]:
+    """The vectors, the actions and each image of the policy as evaluation runs it, within one episode."""
+    steps = []
     for _ in range(CHECKED_STEPS):
-        inputs.append(torch.cat([rollout.observations[group] for group in groups], dim=1))
+        seen = rollout.observations
         (endings,) = rollout.step()
-        actions.append(rollout.action)
+        steps.append([torch.cat([seen[group] for group in groups], dim=1), rollout.action, *map(seen.get, images)])
         if len(endings.envs):
             break
-    return torch.cat(inputs).numpy(), torch.cat(actions).numpy()
+    return [torch.cat(column).numpy() for column in zip(*steps, strict=True)]
 
 
 def _checked_error(kind: str, actions: np.ndarray, expected: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """Saves an actor as ONNX and TorchScript, through rsl_rl's export modules, and runs the saved files."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,9 @@ import onnx
 import torch
 from onnx.reference import ReferenceEvaluator
 from torch import Tensor, nn
+
+from rltask.rollout.pixels import image_groups
+from rltask.rollout.policy_files import load_policy_file
 
 OPSET = 18
 BATCH = "batch"
@@ -29,21 +33,30 @@ class _ClippedScript(nn.Module):
         self.actor.reset()
 
 
+class _ClippedPixelScript(nn.Module):
+    def __init__(self, actor: Any, limit: float) -> None:
+        super().__init__()
+        self.actor, self.limit = actor.as_jit(), limit
+
+    def forward(self, obs: Tensor, images: list[Tensor]) -> Tensor:
+        return self.actor(obs, images).clamp(-self.limit, self.limit)
+
+
 class _ClippedOnnx(nn.Module):
-    """Takes and returns a recurrent actor's memory."""
+    """Takes any images as bytes, and takes and returns a recurrent actor's memory."""
 
     def __init__(self, actor: Any, limit: float) -> None:
         super().__init__()
         self.actor, self.limit = actor.as_onnx(verbose=False), limit
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        actions, *memory = self.actor(*inputs) if self.actor.is_recurrent else [self.actor(*inputs)]
+        actions, *memory = self.actor(*inputs) if getattr(self.actor, "is_recurrent", False) else [self.actor(*inputs)]
         return actions.clamp(-self.limit, self.limit), *(state for state in memory if state is not None)
 
 
 def save_torchscript(actor: Any, limit: float, path: Path) -> None:
     # With gradients on, the memory would hold on to the graph of every earlier step.
-    module = _ClippedScript(actor, limit).eval().requires_grad_(False)
+    module = (_ClippedPixelScript if image_groups(actor) else _ClippedScript)(actor, limit).eval().requires_grad_(False)
     path.write_bytes(torch.jit.script(module).save_to_buffer())
 
 
@@ -51,8 +64,11 @@ def save_onnx(actor: Any, limit: float, path: Path) -> dict[str, dict[str, list[
     """Returns the shapes of the file's inputs and outputs."""
     module = _ClippedOnnx(actor, limit).eval()
     example, inputs, outputs = module.actor.get_dummy_inputs(), module.actor.input_names, module.actor.output_names
+    images = image_groups(actor)
+    example = tuple(tensor.byte() if name in images else tensor for name, tensor in zip(inputs, example, strict=True))
     tensors = dict(zip([*inputs, *outputs], [*example, *module(*example)], strict=True))
     shapes = {name: [*tensor.shape[:-2], BATCH, tensor.shape[-1]] for name, tensor in tensors.items()}
+    shapes |= {name: [BATCH, *tensors[name].shape[1:]] for name in images}
     # The tracing exporter, since the newer one takes seconds to load.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -68,14 +84,19 @@ def save_onnx(actor: Any, limit: float, path: Path) -> dict[str, dict[str, list[
     return {"inputs": {name: shapes[name] for name in inputs}, "outputs": {name: shapes[name] for name in outputs}}
 
 
-def run_torchscript(path: Path, observations: np.ndarray) -> np.ndarray:
+def run_torchscript(path: Path, observations: np.ndarray, images: Sequence[np.ndarray] = ()) -> np.ndarray:
     """The actions for consecutive steps of one episode."""
     module = torch.jit.load(path)
+    if images:
+        return module(torch.from_numpy(observations), list(map(torch.from_numpy, images))).numpy()
     return torch.cat([module(step[None]) for step in torch.from_numpy(observations)]).numpy()
 
 
-def run_onnx(path: Path, observations: np.ndarray) -> np.ndarray:
+def run_onnx(path: Path, observations: np.ndarray, images: Sequence[np.ndarray] = ()) -> np.ndarray:
     """The actions for consecutive steps of one episode."""
+    if images:
+        act, _ = load_policy_file(path, len(observations), observations.shape[1], "cpu")
+        return act(torch.from_numpy(observations), list(map(torch.from_numpy, images)))
     model = onnx.load(path)
     evaluator: Any = ReferenceEvaluator(model)
     shapes = [[size.dim_value or 1 for size in value.type.tensor_type.shape.dim] for value in model.graph.input]

@@ -9,16 +9,12 @@ from pydantic import Field
 
 from rltask.declaration.fields import Box, Count, Name, NonNegativeRange, Positive, PositiveRange, Range
 from rltask.mdp.functor import Functor, known_for
+from rltask.mdp.geometry import uniform
 from rltask.mdp.params import Bodies, Dynamic, Env, Frame, Joints, Movable, lab_math, torch
 
 STILL = [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
 TARGET_DRAWS, OBJECT_DRAWS = 32, 64
 """How many poses are drawn at once where some may be too near to something."""
-
-
-def _uniform(env: Env, count: int, bounds: Sequence[Sequence[float]]) -> torch.Tensor:
-    low, high = env.state.constant(bounds[0]), env.state.constant(bounds[1])
-    return torch.lerp(low, high, torch.rand(count, len(low), device=env.device))
 
 
 def _sample_pose(
@@ -32,10 +28,10 @@ def _sample_pose(
     """What has no range stays as in ``base``."""
     position, rotation = base[:, :3], base[:, 3:]
     if position_range is not None:
-        sampled = _uniform(env, len(base), position_range)
+        sampled = uniform(env, len(base), position_range)
         position = position + sampled if relative_position else sampled
     if rotation_range is not None:
-        sampled = lab_math.quat_from_euler_xyz(*_uniform(env, len(base), rotation_range).deg2rad().unbind(1))
+        sampled = lab_math.quat_from_euler_xyz(*uniform(env, len(base), rotation_range).deg2rad().unbind(1))
         rotation = lab_math.quat_mul(sampled, rotation) if relative_rotation else sampled
     return torch.cat([position, rotation], dim=1)
 
@@ -139,7 +135,7 @@ def push_rigid_object(
 ) -> None:
     """Adds to an object's velocity, in m/s and rad/s."""
     bounds = [linear + angular for linear, angular in zip(velocity_range, angular_velocity_range, strict=True)]
-    velocity = env.state.velocity(entity_cfg)[env_ids] + _uniform(env, len(env_ids), bounds)
+    velocity = env.state.velocity(entity_cfg)[env_ids] + uniform(env, len(env_ids), bounds)
     env.state.set_velocity(entity_cfg.name, env_ids, velocity)
 
 

@@ -93,6 +93,11 @@ def numbered_inputs(name: str, count: int) -> list[ActionInput]:
     return [ActionInput(f"{name} {index}" if count > 1 else name) for index in range(count)]
 
 
+def term_inputs(name: str, term: Any) -> list[ActionInput]:
+    """Of any term of the action manager."""
+    return term.action.inputs(name) if hasattr(term, "action") else numbered_inputs(name, term.action_dim)
+
+
 def known_for[T](**facts: Any) -> Callable[[T], T]:
     """Attach what other packages need to know of a term. ``docs/architecture.md`` lists the facts."""
 

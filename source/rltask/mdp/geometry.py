@@ -68,3 +68,8 @@ def offset_to_pushing_point(
     toward = toward / torch.linalg.vector_norm(toward, dim=1, keepdim=True).clamp_min(1e-9)
     point = torch.add(position, toward, alpha=-behind) + env.state.constant([0.0, 0.0, height])
     return point - env.state.position(env.state.tcp(part_name))
+
+
+def uniform(env: Env, count: int, bounds: Sequence[Sequence[float]]) -> torch.Tensor:
+    low, high = env.state.constant(bounds[0]), env.state.constant(bounds[1])
+    return torch.lerp(low, high, torch.rand(count, len(low), device=env.device))

@@ -93,6 +93,8 @@ class TermSpec:
     def check_mode(self, mode: str) -> None:
         if mode == "startup" and self.is_undone_by_reset:
             raise ValueError("every reset restores the declared state, which would undo this. Use `mode: reset`.")
+        if mode == "interval" and hasattr(self.target, "changes_settings"):
+            raise ValueError("this is drawn once for an episode. Use `mode: reset`, or `startup`.")
 
     def width(self, params: dict[str, Any], deployment: Deployment) -> int | None:
         """For an observation: its number of values, where that is known without a simulator."""

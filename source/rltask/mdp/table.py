@@ -12,7 +12,10 @@ from rltask.mdp import (
     combinators,
     conditions,
     curriculum,
+    delays,
     events,
+    images,
+    looks,
     modifiers,
     observations,
     rewards,
@@ -50,12 +53,12 @@ def _builtins(kind: str, *modules: ModuleType) -> dict[str, TermSpec]:
 
 BUILTINS = {
     "action": _builtins("action", actions, tcp_actions),
-    "observation": _builtins("observation", observations),
+    "observation": _builtins("observation", observations, images),
     "modifier": _builtins("modifier", modifiers),
     "filter": {},
     "reward": _builtins("reward", rewards),
     "condition": _builtins("condition", conditions, combinators),
-    "event": _builtins("event", events),
+    "event": _builtins("event", events, looks, delays),
     "command": {},
     "curriculum": _builtins("curriculum", curriculum),
 }

@@ -10,6 +10,7 @@ from typing import Any
 
 import h5py
 
+ROOT_TEXTS = ("deployment", "user_terms", "targets", "quaternion_order", "recorded_with", "columns", "cameras")
 SECONDS = 2
 """For one group. The alarm then kills the process."""
 
@@ -20,11 +21,7 @@ def read_attributes(parent: Any, name: str) -> Any:
     with contextlib.suppress(Exception):
         if name == "/" or isinstance(parent.get(name, getlink=True), h5py.HardLink):
             node = parent[name]
-            for key in (
-                ("deployment", "user_terms", "targets", "quaternion_order", "recorded_with")
-                if name == "/"
-                else ("cause",)
-            ):
+            for key in ROOT_TEXTS if name == "/" else ("cause",):
                 node.attrs.get(key)
             return node
     return ()

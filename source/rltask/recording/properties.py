@@ -46,11 +46,11 @@ OF_SHAPES = {
     "contact_offset": "CONTACT_OFFSET",
     "rest_offset": "REST_OFFSET",
 }
-WRENCH = "wrench"
+WRENCH, SETTINGS = "wrench", "settings"
 
 
 class Properties:
-    """Reads and writes them by the path ``KIND/UID/NAME``."""
+    """Reads and writes them by the path ``KIND/UID/NAME``, and ``env.settings`` as ``settings/NAME``."""
 
     def __init__(self, env: Env) -> None:
         self._env = env
@@ -61,11 +61,14 @@ class Properties:
             for name in (*OF_BODIES, *(OF_JOINTS if uid in env.layout.jointed else ()), *OF_SHAPES, WRENCH)
             if self._is_ovphysx or name not in (*OF_SHAPES, "joint_dynamic_friction")
         }
+        self.known |= {f"{SETTINGS}/{name}": (name, SETTINGS) for name in env.settings}
 
     def changed_by_events(self, modes: Collection[str]) -> list[str]:
         """An event that is not built in may change anything."""
         paths = []
         for term in (term for term in self._env.cfg.events.values() if term.mode in modes):
+            if hasattr(term.func, "changes_settings"):
+                paths += [path for path, (_, name) in self.known.items() if name == SETTINGS]
             if is_builtin(term.func) and not hasattr(term.func, "changes_properties"):
                 continue
             if names := is_builtin(term.func) and term.func.changes_properties:
@@ -95,6 +98,8 @@ class Properties:
                 self._env.store.forget()
 
     def _read(self, uid: str, name: str) -> Tensor:
+        if name == SETTINGS:
+            return self._env.settings[uid]
         asset = self._env.scene[uid]
         if name in OF_SHAPES:
             return wp.to_torch(asset.root_view.get_attribute(self._tensor_type(uid, name)))
@@ -104,7 +109,11 @@ class Properties:
         return getattr(asset.data, (OF_BODIES | OF_JOINTS)[name][0]).torch
 
     def _write(self, uid: str, name: str, env_ids: Tensor, whole: np.ndarray) -> None:
-        asset, values = self._env.scene[uid], torch.from_numpy(whole).to(env_ids.device)[env_ids]
+        values = torch.from_numpy(whole).to(env_ids.device)[env_ids]
+        if name == SETTINGS:
+            self._env.settings[uid][env_ids] = values
+            return
+        asset = self._env.scene[uid]
         if name in OF_SHAPES:
             array, envs = wp.from_torch(torch.from_numpy(whole)), wp.from_torch(env_ids.int().cpu())
             asset.root_view.set_attribute(self._tensor_type(uid, name), array, indices=envs)

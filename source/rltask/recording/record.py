@@ -12,6 +12,7 @@ import numpy as np
 from rltask.env.physics_cfg import isolate_envs
 from rltask.env.task import DeclaredTask, open_env
 from rltask.errors import UserError
+from rltask.recording.frames import add_frames
 from rltask.recording.recorded_task import require_recordable
 from rltask.recording.recorder import Recorder
 from rltask.recording.writer import check_trajectory_path
@@ -93,6 +94,7 @@ def record(
     only: Only | None = None,
     patience: int = DEFAULT_PATIENCE,
     force: bool = False,
+    frames: bool = True,
     on_saved: Callable[[int], None] | None = None,
 ) -> Recording:
     """Record a run's policy, a baseline or a task's program, without observation noise.
@@ -101,6 +103,7 @@ def record(
         source: A run folder, a checkpoint in one, a task id or a task's file.
         only: Keep only accepted episodes, or only the others.
         patience: With ``only``, give up after this many unwanted episodes in a row.
+        frames: Add the cameras' frames, once all episodes are saved.
         on_saved: Gets the number of episodes that are safely in the file, whenever it has grown.
     """
     selection = source if isinstance(source, Selection) else select(source, overrides)
@@ -111,14 +114,12 @@ def record(
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
     check_episode_count(episodes)
     check_trajectory_path(Path(out), force)
-    envs = (
-        min(episodes, declared.num_envs or max(CPU_ENVS, task.shape_count("training")))
-        if num_envs is None
-        else num_envs
-    )
+    # Where two robots press on one object, the order of their contacts depends on the other environments.
+    usual = max(1 if len(declared.all_robots) > 1 else CPU_ENVS, task.shape_count("training"))
+    envs = min(episodes, declared.num_envs or usual) if num_envs is None else num_envs
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
     recording = Recording(str(out), task.id, selection.policy_name(policy), seed, envs)
-    cfg = selection.evaluation_cfg(device)
+    cfg = selection.evaluation_cfg(device, policy)
     # Without it, an episode that ran beside others cannot be replayed alone.
     isolate_envs(cfg.sim.physics, declared.physics_config.enhanced_determinism is not False)
     with open_env(task, cfg, envs, seed) as env:
@@ -142,6 +143,8 @@ def record(
     if not chooser.is_met:
         kept = f"{out} holds the {recording.episodes} found before" if recording.episodes else "Nothing was written"
         raise UserError(f"No {only} in {chooser.misses} episodes in a row. {kept}. --patience sets how long to try.")
+    if frames and declared.sensor:
+        add_frames(out, out, device=device, force=True)
     return recording
 
 

@@ -16,6 +16,7 @@ from rltask.declaration.paths import AssetBundle
 from rltask.env.endings import Endings
 from rltask.env.registry import task_of
 from rltask.errors import UserError
+from rltask.mdp.functor import term_inputs
 from rltask.recording import format as names
 from rltask.recording.exactness import isolates_envs
 from rltask.recording.format import Arrays, DatasetSlice, EpisodeArrays
@@ -150,10 +151,17 @@ class Recorder(EpisodeBuffer[_Frame]):
             "deployment": json.dumps(self._deployment),
             "user_terms": json.dumps(self._task.user_terms),
             "targets": json.dumps([key for key in self._targets if env.targets[key].isfinite().all()]),
+            "columns": json.dumps(self._column_names()),
             "enhanced_determinism": isolates_envs(env.cfg),
             "recorded_with": json.dumps(about | {"versions": {package: version(package) for package in PACKAGES}}),
         }
         self._writer.begin(self._task.id, attributes, datasets, self._assets.files)
+
+    def _column_names(self) -> dict[str, Any]:
+        observations, actions = self._env.observation_manager, self._env.action_manager
+        sizes = zip(observations.active_terms["policy"], observations.group_obs_term_dim["policy"], strict=True)
+        inputs = [each for name in actions.active_terms for each in term_inputs(name, actions.get_term(name))]
+        return {"obs": {name: int(size) for name, (size,) in sizes}, "actions": [each.name for each in inputs]}
 
     def _frame(self, reward: Tensor | None) -> _Frame:
         """Until the step's end, ``obs_buf`` is still what the policy saw when it chose the action."""

@@ -5,6 +5,7 @@ import math
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,14 @@ def read_arrays(root: h5py.Group) -> Arrays:
                 raise Damaged(f"'{prefix}{name}' takes the episode over the limit of {MAX_BYTES:,} bytes")
             arrays[prefix + name] = np.asarray(found[()])
     return arrays
+
+
+def read_frames(group: h5py.Group, name: str) -> Iterator[np.ndarray]:
+    """The lines of a dataset of any length, each of which is of bounded size."""
+    _checked_size(frames := member(group, name), name)
+    if max(math.prod(frames.shape[1:]), math.prod(frames.chunks or ())) * frames.dtype.itemsize > MAX_BYTES:
+        raise Damaged(f"a frame of '{name}' is over the limit of {MAX_BYTES:,} bytes")
+    yield from frames
 
 
 def _checked_size(dataset: Any, path: str) -> int:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,15 @@ from rltask.errors import UserError
 from rltask.recording import format as names
 from rltask.recording.format import Arrays, under
 from rltask.recording.recorded_task import recorded_task
-from rltask.recording.safe_hdf5 import Damaged, attribute, position, read_arrays, require_finite_reading, subgroup
+from rltask.recording.safe_hdf5 import (
+    Damaged,
+    attribute,
+    position,
+    read_arrays,
+    read_frames,
+    require_finite_reading,
+    subgroup,
+)
 from rltask.rollout.scores import EpisodeResult
 
 
@@ -40,6 +48,8 @@ class RecordedEpisode:
     """``task_initial_state``, if the episode has it."""
     arrays: Arrays
     """Every dataset of the episode, by its path."""
+    observations: Arrays = field(default_factory=dict)
+    """The policy's vector by entry. A file from before 0.3.0 has only ``arrays["obs"]``."""
 
 
 class Trajectory:
@@ -62,6 +72,13 @@ class Trajectory:
             if not isinstance(self.deployment, dict):
                 raise Damaged("its task is not a mapping")
             self.user_terms, self.target_keys = _names(file, "user_terms"), _names(file, "targets")
+            columns, cameras = (
+                json.loads(attribute(file, key, str)) if key in file.attrs else {} for key in ("columns", "cameras")
+            )
+            self._entries = {str(name): int(size) for name, size in dict(dict(columns).get("obs", {})).items()}
+            self.action_names = [str(name) for name in dict(columns).get("actions", ())]
+            self.cameras = {str(uid): dict(camera) for uid, camera in dict(cameras).items()}
+            """The keys of each camera whose frames it holds, as under ``sensor``."""
             self.enhanced_determinism = bool(attribute(file, "enhanced_determinism", int))
             matches = (re.fullmatch(r"demo_(0|[1-9][0-9]{0,9})", str(name)) for name in subgroup(file, "data"))
             self.indices = sorted(int(match[1]) for match in matches if match)
@@ -107,7 +124,17 @@ class Trajectory:
             result = EpisodeResult(attribute(group, "cause", str), attribute(group, "num_samples", int), success)
             states, targets = _states(arrays, len(actions)), under(arrays, names.GOALS)
             targets = targets if group.id.links.exists(names.GOALS.encode()) else None
-            return RecordedEpisode(index, result, position(group, "origin"), actions, states, targets, arrays)
+            columns = np.split(arrays["obs"], np.cumsum([*self._entries.values()]), axis=1) if self._entries else []
+            named = dict(zip(self._entries, columns, strict=False))
+            return RecordedEpisode(index, result, position(group, "origin"), actions, states, targets, arrays, named)
+
+    def frames(self, index: int, camera: str, kind: str = "color") -> Iterator[np.ndarray]:
+        """What a camera saw before each action of an episode, read one frame at a time."""
+        kinds = [key.removeprefix("enable_") for key, value in self.cameras.get(camera, {}).items() if value is True]
+        if kind not in kinds:
+            raise UserError(f"{self.path} has no {kind} frames of a camera '{camera}'. `rltask render` adds frames.")
+        with self._opened(f" in the frames of episode {index}") as file:
+            yield from read_frames(subgroup(subgroup(subgroup(file, names.FRAMES), f"demo_{index}"), camera), kind)
 
     def shapes(self, episode: RecordedEpisode, scene: Scene) -> dict[str, str]:
         """The name of the shape that an episode had, of each object that has several."""

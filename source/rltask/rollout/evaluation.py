@@ -49,7 +49,7 @@ def evaluate(
     refuse_unused(task.overrides if isinstance(task, Selection) else overrides)
     selection = task if isinstance(task, Selection) else select(task, overrides)
     selection.policy_name(policy)
-    cfg, fingerprint = selection.evaluation_cfg(device), selection.task.fingerprint
+    cfg, fingerprint = selection.evaluation_cfg(device, policy), selection.task.fingerprint
     groups, shapes = selection.task.shape_groups("held_out"), selection.task.shape_count("held_out")
     # Whole rounds of the shapes, so that each counts alike.
     usual = max(1, (CPU_ENVS if cfg.sim.device == "cpu" else GPU_ENVS) // shapes) * shapes

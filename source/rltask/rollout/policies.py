@@ -71,13 +71,18 @@ def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) ->
 
 
 def _file_policy(path: Path, agent: Agent, env: EpisodicEnv) -> Policy:
-    """The file gets the actor's observation groups as one vector."""
+    """The file gets the actor's observation groups as one vector, and then its images."""
     sidecar, spaces = read_sidecar(path), dict(env.single_observation_space.items())
     groups = sidecar.get("groups") or (agent.obs_groups or {}).get("actor", ["policy"])
     if missing := [group for group in groups if group not in spaces]:
         raise UserError(f"{path} reads the observation group '{missing[0]}', which the task lacks.")
-    act, reset = load_policy_file(path, env.num_envs, sum(spaces[group].shape[0] for group in groups), env.device)
-    policy = _foreign_policy(str(path), lambda seen: act(torch.cat([seen[group] for group in groups], 1)), reset, env)
+    vectors, images = ([group for group in groups if len(spaces[group].shape) == rank] for rank in (1, 3))
+    load, reset = load_policy_file(path, env.num_envs, sum(spaces[group].shape[0] for group in vectors), env.device)
+
+    def act(seen: Observations) -> Any:
+        return load(torch.cat([seen[group] for group in vectors], 1), [seen[group] for group in images])
+
+    policy = _foreign_policy(str(path), act, reset, env)
     policy.train_transitions = sidecar.get("train_transitions", 0)
     return policy
 
@@ -97,11 +102,11 @@ def _foreign_policy(name: str, act: Callable[[Observations], Any], reset: Any, e
 
 def build_actor(agent: Agent, checkpoint: dict[str, Any], env: EpisodicEnv) -> Any:
     """rsl_rl's model with a checkpoint's weights and normaliser, in evaluation mode."""
-    from rsl_rl import models
+    from rsl_rl.utils import resolve_callable
 
     example = {group: torch.zeros(1, *space.shape) for group, space in env.single_observation_space.items()}
     settings = runner_settings(agent, "", list(example), "cpu")
-    kind = getattr(models, settings["actor"].pop("class_name"))
+    kind = resolve_callable(settings["actor"].pop("class_name"))
     # Building a network draws random weights, which must not shift the episodes that follow.
     with torch.random.fork_rng(devices=[]):
         actor = kind(example, settings["obs_groups"], "actor", env.single_action_space.shape[0], **settings["actor"])

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from rltask.errors import UserError
 
-type Act = Callable[[Tensor], Any]
+type Act = Callable[[Tensor, list[Tensor]], Any]
+"""From the observed vector and any images."""
 type Reset = Callable[[Tensor], None]
 
 
@@ -21,6 +22,7 @@ def read_sidecar(path: Path) -> dict[str, Any]:
     try:
         sidecar = json.loads(path.with_suffix(".json").read_bytes())
         groups = list(dict.fromkeys(entry["group"] for entry in sidecar["observations"]))
+        groups += [entry["name"] for entry in sidecar.get("images", ())]
         return {"groups": groups, "train_transitions": int(sidecar["train_transitions"])}
     except (OSError, ValueError, LookupError, TypeError):
         return {}
@@ -32,7 +34,7 @@ def load_policy_file(path: Path, num_envs: int, width: int, device: str) -> tupl
 
 
 def _load_onnx(path: Path, num_envs: int, width: int) -> tuple[Act, Reset]:
-    """The first input is the observation. Any others are memory, which the further outputs replace in order."""
+    """The inputs are the observed vector, any images, and then any memory, which the further outputs replace."""
     # onnxruntime reports its use unless told not to.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -47,7 +49,9 @@ def _load_onnx(path: Path, num_envs: int, width: int) -> tuple[Act, Reset]:
     first, *others = inputs = session.get_inputs()
     if len(first.shape) != 2 or (isinstance(first.shape[1], int) and first.shape[1] != width):
         raise UserError(f"{path} takes observations of shape {first.shape}, and the task has {width} values.")
-    if any(len(each.shape) != 3 for each in others) or len(session.get_outputs()) < len(inputs):
+    image_inputs = [each for each in others if len(each.shape) == 4]
+    others = others[len(image_inputs) :]
+    if any(len(each.shape) != 3 for each in others) or len(session.get_outputs()) <= len(others):
         raise UserError(
             f"The further inputs of {path} must be memories of shape (layers, batch, size), each an output too."
         )
@@ -55,10 +59,17 @@ def _load_onnx(path: Path, num_envs: int, width: int) -> tuple[Act, Reset]:
     # Isaac Lab's own export takes one environment at a time.
     batches = [slice(index, index + 1) for index in range(num_envs)] if first.shape[0] == 1 else [slice(None)]
 
-    def act(observations: Tensor) -> np.ndarray:
+    def act(observations: Tensor, images: list[Tensor]) -> np.ndarray:
+        wanted, seen = [tuple(each.shape[1:]) for each in image_inputs], [tuple(each.shape[1:]) for each in images]
+        if wanted != seen:
+            raise UserError(f"{path} takes images of the shapes {wanted}, and the task has {seen}.")
         values, actions = observations.cpu().numpy(), []
         for batch in batches:
-            given = [values[batch], *(state[:, batch] for state in memory)]
+            given = [
+                values[batch],
+                *(image[batch].cpu().numpy() for image in images),
+                *(state[:, batch] for state in memory),
+            ]
             outputs: Any = session.run(None, {each.name: value for each, value in zip(inputs, given, strict=True)})
             action, *states = outputs
             actions.append(action)
@@ -84,8 +95,10 @@ def _load_script(path: Path, num_envs: int, device: str) -> tuple[Act, Reset]:
     has_memory = hasattr(module, "reset") and any("state" in name for name, _ in module.named_buffers())
     copies = [torch.jit.load(path, map_location=device) for _ in range(num_envs)] if has_memory else [module]
 
-    def act(observations: Tensor) -> Tensor:
+    def act(observations: Tensor, images: list[Tensor]) -> Tensor:
         try:
+            if images:
+                return module(observations, images)
             return torch.cat([copy(part) for copy, part in zip(copies, observations.chunk(len(copies)), strict=True)])
         except (RuntimeError, torch.jit.Error) as error:
             cause = str(error).strip().splitlines()[-1]

@@ -30,7 +30,7 @@ from rltask.files import to_yaml, write_atomically, write_tree
 
 FORMAT_VERSION = 1
 PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
-INITIAL_WEIGHTS, DEMOS = "initial.pt", "demos.pt"
+INITIAL_WEIGHTS, DEMOS, TEACHER, TEACHER_RUN = "initial.pt", "demos.pt", "teacher.pt", "teacher"
 ALLOW_CHANGED_TERMS = "RLTASK_ALLOW_CHANGED_TERMS"
 DEFAULT_ROOT = Path("runs")
 
@@ -105,6 +105,7 @@ class RunFolder:
         device: str,
         initial: dict[str, Any] | None = None,
         demos: dict[str, Any] | None = None,
+        teacher: dict[str, Any] | None = None,
     ) -> None:
         if not self._is_only_claimed():
             raise self._taken()
@@ -112,7 +113,7 @@ class RunFolder:
             resolved = (bundle := AssetBundle()).add_task(task.declared("saved").portable)
             write_tree(self.path, bundle.files)
             write_atomically(self.path / "deployment.yaml", to_yaml(resolved))
-        for name, content in ((INITIAL_WEIGHTS, initial), (DEMOS, demos)):
+        for name, content in ((INITIAL_WEIGHTS, initial), (DEMOS, demos), (TEACHER, teacher)):
             (self.path / name).unlink(missing_ok=True)
             if content is not None:
                 save_checkpoint(self.path / name, content)
@@ -140,7 +141,8 @@ class RunFolder:
 
     def clear_if_untrained(self) -> None:
         """After a start that failed, so that the same folder can be used again."""
-        if self.latest_checkpoint() is None:
+        if self.latest_checkpoint() is None and not any(self.path.glob(f"{TEACHER_RUN}/model_*.pt")):
+            shutil.rmtree(self.path / TEACHER_RUN, ignore_errors=True)
             shutil.rmtree(self.path / ASSETS, ignore_errors=True)
             for pattern in (
                 "events.out.tfevents.*",
@@ -148,6 +150,7 @@ class RunFolder:
                 "deployment.yaml",
                 INITIAL_WEIGHTS,
                 DEMOS,
+                TEACHER,
                 "run.json",
             ):
                 for file in self.path.glob(pattern):
@@ -242,6 +245,10 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 def load_demos(folder: Path) -> dict[str, Any] | None:
     """The run's own copy of what ``--demos`` gave it."""
     return _load_tensors(folder / DEMOS) if (folder / DEMOS).is_file() else None
+
+
+def load_teacher(folder: Path) -> dict[str, Any] | None:
+    return _load_tensors(folder / TEACHER) if (folder / TEACHER).is_file() else None
 
 
 def _load_tensors(path: Path) -> Any:

@@ -33,8 +33,8 @@ class Selection:
     """That run's folder."""
     overrides: Sequence[str] = ()
 
-    def evaluation_cfg(self, device: str | None) -> Any:
-        """An observation has noise only where an override asks for it."""
+    def evaluation_cfg(self, device: str | None, policy: PolicyChoice = None) -> Any:
+        """An observation has noise only where an override asks for it, and no images for a policy that reads none."""
         terms = (
             self.task.declared("").deployment.env.observations
             if self.overrides and self.task.observation_groups
@@ -43,7 +43,10 @@ class Selection:
         noisy = [
             term.name or key for key, term in terms.items() if sets(self.overrides, f"env.observations.{key}.noise")
         ]
-        return self.task.evaluation_cfg(device, noisy)
+        cfg = self.task.evaluation_cfg(device, noisy)
+        if hasattr(cfg, "images") and (policy in BUILTIN_POLICIES or (policy is None and self.checkpoint is None)):
+            cfg.images = {}
+        return cfg
 
     def policy_name(self, choice: PolicyChoice) -> str:
         """What will act. It raises before the simulator starts if nothing can, or if an override would be ignored."""
@@ -91,7 +94,9 @@ def _select(source: str | os.PathLike[str], overrides: Sequence[str]) -> Selecti
         refuse_foreign_agent(document)
         selection = _pair(
             lambda: _task_named_by(document, of_task),
-            lambda task: load_agent(document, of_agent, task and task.observation_groups, bool(task and task.copying)),
+            lambda task: load_agent(
+                document, of_agent, task and task.observation_groups, task.copying if task else "none"
+            ),
         )
         is_of_run = path.name == "agent.yaml" and RunFolder.is_run(path.parent)
         has_num_envs = any(override.startswith("num_envs=") for override in of_task)

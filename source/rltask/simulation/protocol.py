@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from rltask.env.listener import Listener
     from rltask.env.managers.targets import Targets
     from rltask.env.outcome import Outcome
+    from rltask.simulation.cameras import Cameras
+    from rltask.simulation.settings import Settings
     from rltask.simulation.state import SceneState
     from rltask.simulation.store import StateStore
 
@@ -45,6 +47,8 @@ class Env(EpisodicEnv, Protocol):
 
     layout: Scene
     shape_ids: dict[str, Any]
+    cameras: Cameras
+    settings: Settings
     state: SceneState
     store: StateStore
     targets: Targets

@@ -14,13 +14,17 @@ from torch import Tensor
 
 from rltask.declaration.agent import Cloning
 from rltask.rollout.demonstration import Demonstration
+from rltask.rollout.pixels import image_groups
+from rltask.training.teacher import Teacher
 
 Samples = dict[str, Tensor]
 """The actor's observation groups, and under ``ACTIONS`` what to do."""
 ACTIONS = "actions"
 HANDED_OVER = 0.6
 """The share of the cloning updates after which the policy acts alone."""
-SAVED_SAMPLES = 32_768
+SAVED_SAMPLES, SAVED_BYTES = 32_768, 2**26
+KEPT_BYTES = 2**31
+"""Of all samples in one worker. Beyond it, a random part of them is dropped."""
 BINARY_NOISE, LOGIT_SCALE, BINARY_WEIGHT = 2.0, 2.0, 0.3
 """For values of which only the sign counts: noise relative to the others', logit per unit, and weight in the loss."""
 
@@ -29,14 +33,21 @@ class CloningPPO(PPO):
     """Call :meth:`prepare` before the first step."""
 
     def prepare(
-        self, settings: Cloning, update: int, teacher: Demonstration | None, samples: Samples | None, is_binary: Tensor
+        self,
+        settings: Cloning,
+        update: int,
+        teacher: Demonstration | Teacher | None,
+        samples: Samples | None,
+        is_binary: Tensor,
     ) -> None:
         """``samples`` are recorded episodes, or what a resumed training had gathered."""
         self._settings, self._update, self._teacher, self._is_binary = settings, update, teacher, is_binary
         self._samples = samples and {key: values.to(self.device) for key, values in samples.items()}
         self._labels: list[Tensor] = []
         self._strides = teacher.strides() if teacher else torch.ones_like(is_binary, dtype=torch.float32)
-        self._copier = torch.optim.Adam([*self.actor.mlp.parameters(), *self.critic.parameters()], fused=True)
+        learnt = [weights for name, weights in self.actor.named_parameters() if not name.startswith("distribution.")]
+        self._copier = torch.optim.Adam([*learnt, *self.critic.parameters()], fused=True)
+        self._groups = [*self.actor.obs_groups, *image_groups(self.actor)]
         if update == 0:
             self._scale_noise()
         self._follow_phase()
@@ -49,7 +60,8 @@ class CloningPPO(PPO):
         """Enough of what has been gathered for a resumed training to go on from."""
         if not (self.is_cloning and self._teacher and self._samples):
             return None
-        step = -(-len(self._samples[ACTIONS]) // SAVED_SAMPLES)
+        size = sum(values.nbytes for values in self._samples.values())
+        step = max(-(-len(self._samples[ACTIONS]) // SAVED_SAMPLES), -(-size // SAVED_BYTES))
         return {key: values[::step].clone() for key, values in self._samples.items()}
 
     def act(self, obs: TensorDict) -> Tensor:
@@ -89,11 +101,14 @@ class CloningPPO(PPO):
         """The critic learns the value of the episodes meanwhile, so that PPO's first advantages mean something."""
         seen, returns = self.storage.observations.flatten(0, 1), self.storage.returns.flatten(0, 1)
         if self._labels:
-            fresh = {group: seen[group] for group in self.actor.obs_groups} | {ACTIONS: torch.cat(self._labels)}
+            fresh = {group: seen[group] for group in self._groups} | {ACTIONS: torch.cat(self._labels)}
             self._samples = {
                 key: torch.cat([self._samples[key], new] if self._samples else [new]) for key, new in fresh.items()
             }
             self._labels.clear()
+            if (share := KEPT_BYTES / sum(values.nbytes for values in self._samples.values())) < 1:
+                kept = torch.rand(len(self._samples[ACTIONS]), device=self.device) < share
+                self._samples = {key: values[kept] for key, values in self._samples.items()}
         samples: Any = self._samples
         self.actor.update_normalization(seen if self._teacher else samples)
         self.critic.update_normalization(seen)

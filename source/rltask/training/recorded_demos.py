@@ -27,14 +27,14 @@ def fitted_task(trajectory: Trajectory, task: DeclaredTask) -> DeclaredTask:
             raise UserError(f"{task.id} has no rewards and no `rl_task.success`, so PPO would have nothing to improve.")
         data["env"]["rewards"] = {"success": {"func": "success_reward"}}
     task = replace(task, deployment=load_deployment(from_python(data, Place(str(trajectory.path))), task.terms))
-    if difference := first_difference(_interface(recorded), _interface(task)):
+    if difference := first_difference(interface(recorded), interface(task)):
         raise UserError(
             f"{trajectory.path} was recorded with other actions or observations than {task.id} has: {difference}."
         )
     return task
 
 
-def _interface(task: DeclaredTask) -> dict[str, Any]:
+def interface(task: DeclaredTask) -> dict[str, Any]:
     """All that decides what a recorded observation and action mean."""
     env, deployment = ordered(task.portable)["env"], task.deployment
     return {

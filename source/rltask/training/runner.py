@@ -16,13 +16,14 @@ from rltask.errors import UserError, suggest
 from rltask.quiet import quiet
 from rltask.rollout.demonstration import Demonstration
 from rltask.rollout.milestones import Milestones
-from rltask.runs.run_folder import fitting_checkpoint, load_demos, save_checkpoint
+from rltask.runs.run_folder import fitting_checkpoint, load_demos, load_teacher, save_checkpoint
 from rltask.simulation.internals import term_cfgs
 from rltask.simulation.protocol import Env
 from rltask.training.cloning import CloningPPO
 from rltask.training.initial_weights import load_initial_weights
 from rltask.training.ledger import Tally
 from rltask.training.logger import EpisodeLogger
+from rltask.training.teacher import Teacher
 from rltask.training.tuning import tune_algorithm
 
 
@@ -56,7 +57,9 @@ class Runner(OnPolicyRunner):
         if isinstance(task, DeclaredTask):
             milestones = Milestones(env, task)
             if cloning and not demos and self._first_update < cloning.updates:
-                teacher = Demonstration(env, task, settings["clip_actions"])
+                kept = load_teacher(log_dir)
+                teacher = Teacher(env, kept) if kept else Demonstration(env, task, settings["clip_actions"])
+                self.transitions += kept["transitions"] if kept and not self._first_update else 0
         if cloning:
             settings["algorithm"]["class_name"] = "rltask.training.cloning:CloningPPO"
         wrapped = RslRlVecEnvWrapper(env, settings["clip_actions"])

@@ -12,6 +12,7 @@ from rltask.runs.run_folder import load_demos
 from rltask.runs.selection import Selection
 from rltask.training.initial_weights import initial_weights
 from rltask.training.recorded_demos import fitted_task, read_demos
+from rltask.training.teacher import read_teacher
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +24,16 @@ class Start(NamedTuple):
     agent: Agent
     weights: dict[str, Any] | None
     demos: dict[str, Any] | None
+    teacher: dict[str, Any] | None = None
 
 
-def choose_start(selection: Selection, init: Path | None, demos: Path | None) -> Start:
+def choose_start(selection: Selection, init: Path | None, demos: Path | None, teacher: Path | None = None) -> Start:
     task, agent = selection.task, selection.agent
+    if teacher and (init or demos or not (task.has_teacher and agent.cloning and agent.cloning.updates)):
+        raise UserError(
+            "--teacher is for a policy that sees images and a critic that sees the state, with cloning updates, and "
+            "without --init or --demos."
+        )
     if init and demos:
         raise UserError("--init and --demos each give the policy that PPO starts from. Leave out one of them.")
     if init:
@@ -39,15 +46,14 @@ def choose_start(selection: Selection, init: Path | None, demos: Path | None) ->
         task = fitted_task(trajectory := Trajectory(demos), task.declared("trained on recorded episodes"))
         agent, recorded = agent.for_cloning(), read_demos(trajectory)
     if agent.cloning and agent.cloning.updates:
-        if not (recorded or task.has_demonstration):
+        if not (recorded or task.has_demonstration or task.has_teacher):
             raise UserError("The agent has `cloning`, and nothing to copy. Add a `demonstration`, or give --demos.")
         if (
-            agent.actor.class_name != "MLPModel"
-            or agent.critic.class_name != "MLPModel"
+            "RNNModel" in (agent.actor.class_name, agent.critic.class_name)
             or agent.actor.distribution_cfg.class_name != "GaussianDistribution"
         ):
             raise UserError(
-                "Cloning needs MLPModel networks and a GaussianDistribution. Use those, or agent.cloning.updates=0."
+                "Cloning needs a GaussianDistribution and no RNNModel. Use those, or agent.cloning.updates=0."
             )
         for warning in task.declared("").blind_spots if not recorded else ():
             logger.warning(warning)
@@ -55,4 +61,4 @@ def choose_start(selection: Selection, init: Path | None, demos: Path | None) ->
             logger.warning("The agent's learning rate may undo the copy. Leave it and `schedule` out of its file.")
     elif demos:
         raise UserError("The agent has no cloning updates, so --demos would have no effect.")
-    return Start(task, agent, None, recorded)
+    return Start(task, agent, None, recorded, teacher and read_teacher(teacher, task.declared("taught")))

@@ -3,24 +3,27 @@
 import contextlib
 import logging
 import shlex
+import shutil
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch.distributed as dist
 
+from rltask.env import registry
 from rltask.env.agent_cfg import training_seed
 from rltask.errors import UserError, WorkerError
 from rltask.rollout.evaluation import evaluate
 from rltask.rollout.saved_evaluation import save_evaluation
 from rltask.rollout.scores import DEFAULT_EPISODES, Evaluation
 from rltask.runs.overrides import keys_of, refuse_outranked, refuse_unused
-from rltask.runs.run_folder import RunFolder, load_checkpoint
+from rltask.runs.run_folder import TEACHER, TEACHER_RUN, RunFolder, load_checkpoint, save_checkpoint
 from rltask.runs.selection import Selection, select
 from rltask.simulation.machine import CLONING_ENVS
 from rltask.training.diagnosis import Diagnosis
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.start import choose_start
+from rltask.training.teacher import read_teacher, state_task
 from rltask.training.worker import Plan, join_workers, work
 
 logger = logging.getLogger(__name__)
@@ -47,10 +50,12 @@ def train(
     eval_episodes: int = DEFAULT_EPISODES,
     init: Path | None = None,
     demos: Path | None = None,
+    teacher: Path | None = None,
 ) -> TrainingResult:
     """Train into a new run folder. ``num_envs`` is the total over all workers.
 
     It starts from the weights of the run ``init``, or by copying the trajectory ``demos`` or the task's demonstration.
+    A policy that sees images copies the run ``teacher``, or else one that is trained first.
     """
     given = keys_of(selection.overrides)
     refuse_unused(selection.overrides, ("max_episodes",))
@@ -63,9 +68,11 @@ def train(
         raise UserError(f"{task.id} is a task program, which is scripted, not trained. Run it with `rltask record`.")
     # An override counts for more than the agent file.
     seed, device = defaults.seed if "seed" in given else seed, defaults.device if "device" in given else device
-    task, agent, initial, recorded = choose_start(selection, init, demos)
+    task, agent, initial, recorded, taught = choose_start(selection, init, demos, teacher)
     if task.shape_groups("training") and task.declared("trained").deployment.shapes:
         raise UserError("`shapes` is for eval, record and view. Training takes all shapes that are not `held_out`.")
+    if task.has_teacher and agent.cloning and agent.cloning.updates and is_under_torchrun() and not (taught and out):
+        raise UserError("Under torchrun, give a --teacher that is trained already, and an --out that all workers see.")
     is_count_given = bool(num_envs or defaults.num_envs or selection.repeats)
     num_envs = num_envs or (defaults.num_envs or CLONING_ENVS if agent.cloning and selection.repeats is None else None)
     if agent.logger == "wandb" and find_spec("wandb") is None:
@@ -85,7 +92,7 @@ def train(
         return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)
     run = RunFolder.create(out, agent.experiment_name or task.id, agent.run_name)
     with run.locked():
-        run.write_settings(task, agent, num_envs, workers, device, initial, recorded)
+        run.write_settings(task, agent, num_envs, workers, device, initial, recorded, taught)
         try:
             # From the run's own copy, which no edit of the originals can change.
             return _carry_out(Plan(run.task().portable, agent, num_envs, device, run.path), workers, eval_episodes)
@@ -126,6 +133,7 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
     is_unfinished = _updates_in(plan.checkpoint) < plan.agent.max_iterations
     try:
         if is_unfinished:
+            _train_teacher(plan, workers)
             if is_first:
                 logger.info(
                     "Training into %s: %d environments on %s, %d worker(s).",
@@ -148,6 +156,28 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
             error.add_note(f"{saved}Continue with: rltask train --resume {shlex.quote(str(run.path))}")
         raise
     return TrainingResult(run, evaluation, advice)
+
+
+def _train_teacher(plan: Plan, workers: int) -> None:
+    """Unless the run has its teacher, or needs none. That training is a run of its own within this one."""
+    cloning, folder = plan.agent.cloning, plan.folder / TEACHER_RUN
+    if not (cloning and _updates_in(plan.checkpoint) < cloning.updates) or isinstance(plan.task, str):
+        return
+    if (
+        not (task := registry.read_task(plan.task)).has_teacher
+        or (plan.folder / TEACHER).is_file()
+        or is_under_torchrun()
+    ):
+        return
+    if any(folder.glob("model_*.pt")):
+        resume(folder, device=plan.device, workers=workers, eval_episodes=0)
+    else:
+        logger.info("First a teacher learns from the state.")
+        shutil.rmtree(folder, ignore_errors=True)
+        taught = state_task(task)
+        place_of = {"device": plan.device, "workers": workers, "seed": plan.agent.seed}
+        train(Selection(taught, taught.agent()), out=folder, eval_episodes=0, **place_of)
+    save_checkpoint(plan.folder / TEACHER, read_teacher(folder, task))
 
 
 def _run(plan: Plan, workers: int) -> None:

@@ -12,6 +12,7 @@ from rltask.rollout.buffer import EpisodeBuffer, EpisodeFrames, to_host
 from rltask.rollout.route import Script
 from rltask.simulation.protocol import Env
 from rltask.view.meshes import body_poses
+from rltask.view.previews import pictures
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Frame:
     """Where each environment's program or demonstration is."""
     shapes: list[dict[str, str]]
     """Each environment's shape of the objects that have several."""
+    camera_poses: dict[str, np.ndarray]
+    pictures: dict[str, np.ndarray]
+    """By camera, if they are shown."""
 
 
 ShownEpisode = EpisodeFrames[Frame]
@@ -42,8 +46,11 @@ ShownEpisode = EpisodeFrames[Frame]
 class History(EpisodeBuffer[Frame]):
     """Make it before the first reset, and after the route, whose segment it reads."""
 
-    def __init__(self, env: Env, task: DeclaredTask, limit: int | None, route: Script | None = None) -> None:
+    def __init__(
+        self, env: Env, task: DeclaredTask, limit: int | None, route: Script | None = None, shows_cameras: bool = False
+    ) -> None:
         self._source, self._route, self._goals = env, route, find_goals(task)
+        self._shown_cameras = list(env.layout.cameras) if shows_cameras else []
         self._paid = np.zeros(env.reward_manager.step_rewards.shape)
         self._shapes = [env.shape_names(env_id) for env_id in range(env.num_envs)]
         super().__init__(env, self._frame, limit)
@@ -69,4 +76,6 @@ class History(EpisodeBuffer[Frame]):
             paid=self._paid,
             segments=route.places() if route else None,
             shapes=self._shapes,
+            camera_poses={uid: to_host(env.cameras.pose(uid)) for uid in env.layout.cameras},
+            pictures={uid: to_host(pictures(env, uid)) for uid in self._shown_cameras},
         )

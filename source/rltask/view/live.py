@@ -5,7 +5,7 @@ from collections import Counter, deque
 import torch
 
 from rltask.errors import UserError
-from rltask.mdp.functor import ActionInput, numbered_inputs
+from rltask.mdp.functor import ActionInput, term_inputs
 from rltask.rollout.loop import Rollout
 from rltask.rollout.policies import Policy, make_policy
 from rltask.rollout.validators import Validators
@@ -27,7 +27,7 @@ class LiveEpisodes:
         policy = sliders if by_hand else make_policy(selection, choice, env)
         if task.has_program and policy.program is None:
             Validators(env, task)
-        self._history = History(env, task, KEPT_STEPS, policy.route)
+        self._history = History(env, task, KEPT_STEPS, policy.route, shows_cameras=True)
         self._rollout = Rollout(env, policy, env.cfg.seed)
         self.env = env
         self._failures: deque[ShownEpisode] = deque(maxlen=env.num_envs)
@@ -35,10 +35,7 @@ class LiveEpisodes:
         self.causes: Counter[str] = Counter()
         """The endings so far, over all environments."""
         for name in env.action_manager.active_terms if by_hand else ():
-            term = env.action_manager.get_term(name)
-            self.inputs += (
-                term.action.inputs(name) if hasattr(term, "action") else numbered_inputs(name, term.action_dim)
-            )
+            self.inputs += term_inputs(name, env.action_manager.get_term(name))
         self.action = [entry.rest for entry in self.inputs]
         """What every environment takes when nothing else acts."""
 

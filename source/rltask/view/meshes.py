@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from rltask.declaration.scene import Scene
-from rltask.env.scene_cfg import COLORS
 from rltask.simulation.protocol import Env
 from rltask.view.parts import Part
 
@@ -35,8 +34,7 @@ def scene_bodies(layout: Scene, shapes: Mapping[str, str] = {}) -> list[Body]:
 def object_body(layout: Scene, uid: str, shape_name: str | None) -> Body:
     entity = layout.objects[uid]
     shape = next(shape for shape in entity.shapes if shape_name in (None, shape.name))
-    red, green, blue = entity.color or COLORS["static" if entity.body_type == "static" else "moving"]
-    return Body(uid, None, [Part.of(mesh, (red, green, blue)) for mesh in shape.meshes(layout.robot.physics_version)])
+    return Body(uid, None, [Part.of(mesh, entity.rgb) for mesh in shape.meshes(layout.robot.physics_version)])
 
 
 def body_poses(env: Env) -> Tensor:

@@ -86,7 +86,7 @@ class RecordedEpisodes(Listener):
             self.env = env = self._envs.env
             self._player = ReplayWrapper(env, self._trajectory)
             self._scene, self._properties = SceneQuantities(env), Properties(env)
-            self._history = History(env, self._task, None)
+            self._history = History(env, self._task, None, shows_cameras=True)
             env.listeners.append(self)
 
     def _after(self, episode: ShownEpisode) -> list[int]:

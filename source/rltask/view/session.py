@@ -70,7 +70,7 @@ class Session:
                 self.unload()
                 player = Player(task, RecordedEpisodes(envs, task, origin, options.episode), options.episode)
             else:
-                self._configure(cfg := origin.evaluation_cfg(options.device))
+                self._configure(cfg := origin.evaluation_cfg(options.device, options.policy))
                 self.unload()
                 env = stack.enter_context(open_env(task, cfg, options.num_envs or DEFAULT_ENVS, seed))
                 player = Player(task, LiveEpisodes(env, origin, options.policy))

@@ -19,6 +19,7 @@ class HeldAction(internals.ManagerHooks, ActionTerm):
                 entity.resolve(env.scene)
                 entity.finalize(env.device)
         self.action, self._params = cfg.func(cfg, env), cfg.params
+        self._delayed = env.settings.delay_line("action_delay")
         self._raw = torch.zeros(env.num_envs, self.action.dim, device=env.device)
 
     @property
@@ -35,7 +36,7 @@ class HeldAction(internals.ManagerHooks, ActionTerm):
 
     def process_actions(self, actions: Tensor) -> None:
         self._raw = actions
-        self.action(self.env, actions, **self._params)
+        self.action(self.env, self._delayed(actions) if self._delayed else actions, **self._params)
 
     def apply_actions(self) -> None:
         pass

@@ -1,6 +1,7 @@
 """The observation manager, which can also show the entries before noise and history."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from isaaclab.managers import ObservationManager
 from torch import Tensor
 
+from rltask.mdp.images import camera_image
 from rltask.simulation import internals
 
 Observations = dict[str, Tensor]
@@ -16,10 +18,16 @@ COEFFICIENTS = ("A", "B")
 
 
 class EntryObservationManager(internals.ManagerHooks, ObservationManager):
+    @functools.cached_property
+    def _delays(self) -> dict[str, Any]:
+        return {group: self.env.settings.delay_line("observation_delay") for group in ("policy", *self.env.cfg.images)}
+
     def observe(self) -> Observations:
         """The next observation. An invalid environment that does not end, or noise on it, must not reach the policy."""
         groups: Any = self.compute(update_history=True)
-        return {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
+        groups = {group: values.nan_to_num(0.0, 0.0, 0.0) for group, values in groups.items()}
+        groups |= {group: camera_image(self.env, **params) for group, params in self.env.cfg.images.items()}
+        return groups | {group: delayed(groups[group]) for group, delayed in self._delays.items() if delayed}
 
     def peek(self) -> Observations:
         """What :meth:`observe` would give, leaving histories, filters and the random stream as they are."""

@@ -7,6 +7,7 @@ import time
 import viser
 
 from rltask.errors import UserError
+from rltask.view.browser.cameras import CameraViews
 from rltask.view.browser.controls import Controls
 from rltask.view.browser.panel import conditions_html, rewards_html
 from rltask.view.browser.scene import SceneView
@@ -25,6 +26,7 @@ class Page:
         gui.main_panel.dock_right()
         gui.main_panel.set_width(CONTROLS_WIDTH)
         self._controls = Controls(gui, player)
+        self._cameras = CameraViews(server, player.task.deployment)
         self._rewards = gui.add_html("")
         panel = gui.add_panel()
         with panel.add_tab("Episode"):
@@ -60,6 +62,7 @@ class Page:
         problem = "Looking for a failure. Pause stops the search." if player.is_seeking else self._problem
         with self._server.atomic():
             self._scene.draw(player.frame, player.episode.env_id, table)
+            self._cameras.draw(player.frame, player.episode.env_id)
             self._conditions.content = conditions_html(player.task.id, subtitle, table, problem)
             self._rewards.content = rewards_html(table, source.causes)
             self._controls.draw()

@@ -78,3 +78,27 @@ class Camera:
     def seen_from_sun(self, points: np.ndarray) -> np.ndarray:
         """A point and its shadow get the same two numbers."""
         return points @ self.sun.axes[:2].T
+
+
+class Viewpoint(NamedTuple):
+    """A camera at a given 4x4 pose, with OpenCV's axes. ``half_height`` is that of its picture at a distance of 1."""
+
+    pose: np.ndarray
+    half_height: float
+
+    @property
+    def eye(self) -> np.ndarray:
+        return self.pose[:3, 3]
+
+    @property
+    def focus(self) -> np.ndarray:
+        return self.eye + self.pose[:3, 2]
+
+    @property
+    def sun(self) -> Side:
+        return Side(-55, 58)
+
+    def rays(self, size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (right, down, forward), (width, height) = self.pose[:3, :3].T, size
+        pixel = 2 * self.half_height / height
+        return forward - pixel * (width * right + height * down) / 2, pixel * right, pixel * down

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rltask.view.video.camera import Viewpoint
+
 Readings = dict[str, float]
 """The success conditions' masks and one-number metrics, by name."""
 
@@ -21,3 +23,5 @@ class Clip:
     readings: list[Readings]
     """Empty where nothing was measured, as at the start."""
     shapes: dict[str, str] = field(default_factory=dict)
+    viewpoints: list[Viewpoint] = field(default_factory=list)
+    """One for each line, unless the camera is left to be chosen."""

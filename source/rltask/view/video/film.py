@@ -12,11 +12,14 @@ from rltask.recording.wrapper import EpisodeReport, ReplayWrapper
 from rltask.rollout.scores import EpisodeResult, ScoredEpisode, is_wanted
 from rltask.simulation.protocol import Env
 from rltask.view.history import History, ShownEpisode
+from rltask.view.video.camera import Viewpoint
 from rltask.view.video.clip import Clip
 from rltask.view.video.projector import render
 from rltask.view.video.request import VideoRequest
 
 logger = logging.getLogger(__name__)
+
+GIVEN_HALF_HEIGHT = 0.4
 
 
 class Film:
@@ -67,6 +70,14 @@ class Film:
         render(clips, self._task.deployment, self._goals, request)
         return numbers
 
+    def _viewpoints(self, episode: ShownEpisode) -> list[Viewpoint]:
+        if (name := self._request.camera) is None:
+            return []
+        if (camera := self._task.deployment.cameras.get(name)) is None:
+            return [Viewpoint(self._request.given_pose(), GIVEN_HALF_HEIGHT)] * len(episode.frames)
+        poses = (np.nan_to_num(frame.camera_poses[name][episode.env_id]) for frame in episode.frames)
+        return [Viewpoint(pose, camera.height / 2 / camera.lens[1]) for pose in poses]
+
     def _consider(self, index: int, result: EpisodeResult, remark: str, episode: ShownEpisode) -> None:
         """Episodes are chosen by number and not by time of ending, which would favour quick ones."""
         has_room = len(self._clips) < self._request.episodes or index < self._clips[-1].index
@@ -90,5 +101,6 @@ class Film:
             np.array(poses, np.float32),
             readings,
             episode.start.shapes[env_id],
+            self._viewpoints(episode),
         )
         self._clips = sorted([*self._clips, clip], key=lambda clip: clip.index)[: self._request.episodes]

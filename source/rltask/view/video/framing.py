@@ -25,7 +25,7 @@ STRAY_BELOW, STRAY = 0.3, 1.0
 
 def choose_camera(renderer: Renderer, layout: Scene, poses: np.ndarray, aspect: float, last: Camera | None) -> Camera:
     """It frames the hand, the objects and the goals, from the side where they are seen best."""
-    is_robot, is_hand = _robot_and_hand(renderer, layout)
+    is_robot, is_hand, is_tip = _robot_and_hand(renderer, layout)
     is_subject = is_hand | (~is_robot & (renderer.kinds != tracer.STATIC))
     corners = np.array([renderer.corners(pose) for pose in poses[:: math.ceil(len(poses) / MEASURED_STEPS)]])
     base = np.array(layout.robot.init_pos)
@@ -43,9 +43,13 @@ def choose_camera(renderer: Renderer, layout: Scene, poses: np.ndarray, aspect: 
 
     moments = poses[(TRIAL_MOMENTS * (len(poses) - 1)).astype(int)]
     areas = np.array([[renderer.areas(pose, camera, TRIAL_SIZE) for pose in moments] for camera in cameras])
-    # The hand counts as one thing, and each thing against its own best side: a small cube as much as a cabinet.
-    areas = np.dstack([areas[:, :, is_subject & ~is_hand], areas[:, :, is_hand].sum(2)])
-    scores = np.sqrt(areas / areas.max(0).clip(1)).mean((1, 2))
+    # Each thing counts against its own best side: a small cube as much as a cabinet.
+    things = (
+        areas[:, :, is_subject & ~is_hand],
+        *(areas[:, :, mask].sum(2, keepdims=True) for mask in (is_hand, is_tip)),
+    )
+    # The fingertips count as much as all objects together, since what they touch is seen where they are.
+    scores = np.mean([np.sqrt(each / each.max(0).clip(1)).mean((1, 2)) for each in things if each.size], axis=0)
     x, y, _ = action.mean(0) - base
     front = math.degrees(math.atan2(y, x))
     return cameras[np.argmax(scores + [_taste(side, front, last) for side in SIDES])]
@@ -58,18 +62,20 @@ def _taste(side: Side, front: float, last: Camera | None) -> float:
     return 0.05 * (side.elevation == LOW) + 0.06 * math.cos(math.radians(turn - 55)) + 0.06 * is_kept
 
 
-def _robot_and_hand(renderer: Renderer, layout: Scene) -> tuple[np.ndarray, np.ndarray]:
-    """Masks over the solids. The hand is the links at the robot's ends, and those that they hang from."""
-    hands = set()
+def _robot_and_hand(renderer: Renderer, layout: Scene) -> tuple[np.ndarray, ...]:
+    """Masks over the solids. The tips are the links at a robot's ends. The hand also has their parents."""
+    hands, tips = set(), set()
     for uid, robot in layout.all_robots.items():
         joints = robot.description.joints
         last = [joint for joint in joints if all(other.parent != joint.child for other in joints)]
         hands |= {(uid, link) for joint in last for link in (joint.parent, joint.child)}
-    is_robot, is_hand = np.zeros((2, len(renderer.kinds)), bool)
+        tips |= {(uid, joint.child) for joint in last}
+    is_robot, is_hand, is_tip = np.zeros((3, len(renderer.kinds)), bool)
     for index, body in enumerate(renderer.bodies):
         is_robot[index] = body.uid in layout.all_robots
         is_hand[index] = (body.uid, body.link) in hands
-    return is_robot, is_hand
+        is_tip[index] = (body.uid, body.link) in tips
+    return is_robot, is_hand, is_tip
 
 
 def _within(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -53,15 +53,24 @@ def render(clips: list[Clip], deployment: Deployment, goals: list[Goal], request
     rate = Fraction(1 / (stride * deployment.step_dt)).limit_denominator(1000)
 
     def played(clip: Clip, camera: Camera, renderer: Renderer) -> Iterator[np.ndarray]:
-        backdrop, last = Backdrop(renderer, camera, size, clip.poses), len(clip.poses) - 1
+        backdrop, last = None if clip.viewpoints else Backdrop(renderer, camera, size, clip.poses), len(clip.poses) - 1
+
+        def draw(step: int) -> np.ndarray:
+            poses = clip.poses[step]
+            return backdrop.picture(poses) if backdrop else renderer.draw(poses, clip.viewpoints[step], size).pixels
+
         pauses = {0: PAUSE_AT_START, last: PAUSE_AT_END}
         # In batches, since the pool would otherwise draw far ahead of the encoder.
         for steps in itertools.batched([*range(0, last, stride), last], 4 * own_cores()):
-            for step, picture in zip(steps, pool.map(backdrop.picture, clip.poses[list(steps)]), strict=True):
+            for step, picture in zip(steps, pool.map(draw, steps), strict=True):
                 yield from itertools.repeat(captions.draw(picture, clip, step), round(pauses.get(step, 0) * rate) or 1)
 
     samples = (
-        captions.draw(renderer.draw(clip.poses[step], camera, SAMPLE_SIZE).pixels, clip, step)
+        captions.draw(
+            renderer.draw(clip.poses[step], clip.viewpoints[step] if clip.viewpoints else camera, SAMPLE_SIZE).pixels,
+            clip,
+            step,
+        )
         for clip, camera, renderer in zip(clips, cameras, renderers, strict=True)
         for step in (0, len(clip.poses) - 1)
     )

@@ -17,7 +17,7 @@ from rltask.mdp.goals import Goal
 from rltask.view.meshes import Body, scene_bodies
 from rltask.view.parts import Part
 from rltask.view.video import tracer
-from rltask.view.video.camera import Camera, Size
+from rltask.view.video.camera import Camera, Size, Viewpoint
 
 DEVICE = "cpu"
 """Also beside a GPU, whose memory the simulator or a training may need."""
@@ -65,7 +65,7 @@ class Renderer:
         return self.boxes @ Rotation.from_quat(poses[:, 3:]).as_matrix().mT + poses[:, None, :3]
 
     def draw(
-        self, poses: np.ndarray, camera: Camera, size: Size, over: tuple[Canvas, np.ndarray] | None = None
+        self, poses: np.ndarray, camera: Camera | Viewpoint, size: Size, over: tuple[Canvas, np.ndarray] | None = None
     ) -> Canvas:
         """``over`` is an earlier picture, and a mask of the tiles in which this one may differ from it."""
         shape = size[::-1]
@@ -108,7 +108,7 @@ class Renderer:
             solid.mesh, solid.radius = mesh.id, np.linalg.norm(vertices - bounds.mean(0), axis=1).max()
         return solid, bounds
 
-    def _shot(self, poses: np.ndarray, camera: Camera, size: Size) -> Any:
+    def _shot(self, poses: np.ndarray, camera: Camera | Viewpoint, size: Size) -> Any:
         shot = tracer.Shot()
         poses = _finite(poses)
         shot.positions = _vectors(poses[:, :3])
