@@ -60,6 +60,7 @@ def test_physx_threads_is_still_needed_and_still_reaches_ovphysx(requests):
     assert requests[1].call_args.kwargs["num_threads"] == 1
 
 
+@pytest.mark.slow
 def test_calm_background_threads_is_still_needed():
     """In a process of its own, since the polling thread could outlive its environment."""
     output = subprocess.run([sys.executable, "-c", UNCALMED], capture_output=True, text=True, check=True).stdout

@@ -42,6 +42,7 @@ def test_it_resumes_in_each_phase(tmp_path, stopped_after):
     assert result.evaluation.train_transitions == 4 * 8 * 8 and "in 2, success.task." in result.advice
 
 
+@pytest.mark.slow
 def test_two_workers_clone_and_the_command_says_what_is_missing_and_where_it_sticks(tmp_path):
     blind = "env.observations={cube: {func: get_rigid_object_position, params: {entity_cfg: cube}}}"
     small = ["--workers", 2, "--num_envs", 8, "--max_iterations", 3, "--eval_episodes", 2, "--out", tmp_path]

@@ -7,6 +7,7 @@ import sys
 
 import h5py
 import psutil
+import pytest
 from support import command
 
 import rltask
@@ -15,6 +16,7 @@ from rltask.rollout.evaluation import evaluate
 from rltask.runs.selection import select
 
 
+@pytest.mark.slow
 def test_a_killed_recording_keeps_what_it_reported(data, tmp_path):
     path = tmp_path / "killed.hdf5"
     arguments = ["record", data / "run_v1", "max_episode_steps=3", "--episodes", "100000", "--num_envs", "8"]
@@ -30,6 +32,7 @@ def test_a_killed_recording_keeps_what_it_reported(data, tmp_path):
     assert all(len(episode.actions) == episode.result.steps for episode in episodes)
 
 
+@pytest.mark.slow
 def test_a_new_process_reports_the_one_mismatch_and_exits_with_1(copy):
     edited = next(episode.index for episode in Trajectory(copy) if episode.result.success)
     with h5py.File(copy, "a") as file:

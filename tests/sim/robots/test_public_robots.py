@@ -28,6 +28,12 @@ ARMS = {
 """Each file, with its numbers of arm joints and of hand joints."""
 
 
+def marked(names):
+    """Splitting these arms' meshes takes half a minute each on a fresh machine."""
+    slow = ("so100", "z1", "xarm7", "kinova")
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name in slow)) for name in names]
+
+
 @pytest.fixture(scope="module")
 def blocks():
     return {}
@@ -43,7 +49,7 @@ def robot(name, blocks):
     return blocks[name]
 
 
-@pytest.mark.parametrize("name", ARMS)
+@pytest.mark.parametrize("name", marked(ARMS))
 def test_it_holds_still_tracks_targets_and_stays_within_its_limits(name, robot):
     parts = robot["control_parts"]
     assert (len(parts["arm"]), len(parts.get("hand", ()))) == ARMS[name][1:]
@@ -77,7 +83,7 @@ def test_it_holds_still_tracks_targets_and_stays_within_its_limits(name, robot):
         assert beyond < 0.03
 
 
-@pytest.mark.parametrize("name", ["SO101", *(name for name, (_, _, fingers) in ARMS.items() if fingers)])
+@pytest.mark.parametrize("name", marked(["SO101", *(name for name, (_, _, fingers) in ARMS.items() if fingers)]))
 def test_its_gripper_lifts_a_cube(name, robot, tmp_path):
     from rltask.assets.kinematics import body_poses, link_pose
     from rltask.declaration.robot import Robot

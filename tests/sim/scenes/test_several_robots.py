@@ -118,6 +118,7 @@ def test_the_shipped_handover_records_replays_trains_reports_and_exports(tmp_pat
     assert sidecar["robots"]["right"]["tcp"]["arm"]["init_pose"][1] < 0
 
 
+@pytest.mark.slow
 def test_inspect_gives_each_arm_of_a_model_its_parts_and_each_moves_alone():
     with contextlib.redirect_stdout(printed := io.StringIO()):
         inspect(str(EXAMPLES / "baxter_description/urdf/baxter.urdf"))

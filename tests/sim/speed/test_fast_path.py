@@ -46,6 +46,7 @@ def test_both_paths_give_the_same_trajectories_rewards_and_outcomes(drive):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_bench_reports_ratios_that_follow_from_its_figures():
     finished = command("bench", "--num_envs", 2, "--rounds", 1, "--seconds", 0.05, "--device", "cpu", "--json")
     assert finished.returncode == 0, finished.stderr

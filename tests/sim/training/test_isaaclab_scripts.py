@@ -57,6 +57,7 @@ def test_stock_train_runs_a_users_file_and_the_play_script_loads_its_checkpoint(
     assert any(str(run / "model_1.pt") in line for line in lines)
 
 
+@pytest.mark.slow
 def test_the_train_script_takes_an_agent_file_with_its_deployment(workspace, tmp_path):
     (tmp_path / "other.json").write_text(json.dumps(deployment(id="Other-v0")))
     (tmp_path / "quick.yaml").write_text("deployment: other.json\nactor: {hidden_dims: [7]}\n")

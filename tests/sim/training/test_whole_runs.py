@@ -121,6 +121,7 @@ def test_a_checkpoint_with_zeroed_weights_is_refused(run):
         scores(run)
 
 
+@pytest.mark.slow
 def test_an_override_is_stated_and_honoured_or_refused(run):
     noise = "env.observations.block.noise={gaussian: 0.5}"
     assert scores(run, overrides=[noise]) != scores(run)
@@ -147,6 +148,7 @@ def test_init_starts_from_the_weights_on_a_changed_task_if_they_fit(run, tmp_pat
         train(select(run / "deployment.yaml", ["env.default_observations=[]"]), init=run, out=tmp_path / "no", **SMALL)
 
 
+@pytest.mark.slow
 def test_changed_terms_are_refused_unless_allowed_and_then_stated(run, tmp_path):
     (terms := tmp_path / "own_pay.py").write_text("def pay(env):\n    return env.episode_step * 1.0\n")
     small = ["--num_envs", 8, "--workers", 1, "--max_iterations", 1, "--eval_episodes", 0, "--terms", terms]

@@ -44,6 +44,7 @@ def assert_combined_over_workers(folder, updates):
     assert checkpoint["infos"]["transitions"] == updates * STEPS * ENVS
 
 
+@pytest.mark.slow
 def test_the_run_resumes_after_a_dead_worker_and_a_dead_parent_and_a_signal_saves(training, tmp_path):
     folder, terms = tmp_path / "run", ["--terms", str(tmp_path / "terms.py")]
     process = start("rltask", *training, "--workers", "2", "--max_iterations", "100000")
@@ -99,6 +100,7 @@ def test_two_workers_write_one_run_with_combined_counts_and_it_evaluates(trainin
     assert summary["train_transitions"] == 3 * STEPS * ENVS
 
 
+@pytest.mark.slow
 def test_two_torchrun_nodes_train_one_run(training, tmp_path, monkeypatch):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -233,6 +233,7 @@ def test_with_a_gui_the_goals_are_markers_in_the_stage_that_name_no_asset():
         assert not any(part.HasAuthoredReferences() or part.HasAuthoredPayloads() for part in parts)
 
 
+@pytest.mark.slow
 def test_training_runs_in_another_process_and_only_one_at_a_time(session, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -111,6 +111,7 @@ def test_a_cut_file_is_refused(copy, keep, message):
         read_all(copy)
 
 
+@pytest.mark.slow
 def test_overwritten_bytes_give_a_message_or_go_unnoticed(copy):
     content, refused = copy.read_bytes(), 0
     for start in range(0, len(content) - 64, len(content) // 60):
