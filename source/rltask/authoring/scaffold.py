@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from rltask.authoring.copier import Copier, round_trip_yaml
 from rltask.authoring.schema import json_schema
-from rltask.declaration.agent import Agent
-from rltask.declaration.documents import read_document
+from rltask.declaration.agent import load_agent
+from rltask.declaration.documents import Place, Table, read_document
 from rltask.declaration.fields import Identifier, explain
 from rltask.env import gym_ids, registry
 from rltask.env.task import SUFFIXES, DeclaredTask
@@ -39,11 +39,17 @@ def create_task(folder: Path, source: str, task_id: str | None = None) -> list[P
 
     copier = Copier()
     copier.copy(task.file, DEPLOYMENT)["id"] = task_id
-    agent = selection.agent.model_dump(exclude_defaults=True) | selection.agent.model_dump(
-        include=set(AGENT_KEYS), exclude_none=True
-    )
+    usual = load_agent(Table(Place("the default agent")), (), task.observation_groups, task.copying)
+    agent = selection.agent.model_dump(exclude_defaults=True)
+    agent |= selection.agent.model_dump(include=set(AGENT_KEYS), exclude_none=True)
     agent |= {"clip_actions": selection.agent.clip_actions}
-    if not task.has_demonstration or selection.agent != Agent().for_cloning(task.copying):
+    # What follows from the task's observations is left out, so that it follows them when they are edited.
+    for network in ("actor", "critic"):
+        if agent[network]["class_name"] == getattr(usual, network).class_name:
+            del agent[network]["class_name"]
+    if selection.agent.obs_groups == usual.obs_groups:
+        agent.pop("obs_groups", None)
+    if task.copying == "none" or selection.agent != usual:
         copier.documents[AGENT] = {"deployment": f"../{DEPLOYMENT}"} | {
             key: value for key, value in agent.items() if key not in ("deployment", "experiment_name", "run_name")
         }

@@ -35,7 +35,7 @@ MAX_STEPS = 500
 def run_trial(
     selection: Selection,
     gamma: float | None = None,
-    envs: int = ENVS,
+    envs: int | None = None,
     seed: int = 0,
     device: str | None = None,
     images: Path | None = None,
@@ -47,6 +47,8 @@ def run_trial(
     task = selection.task.declared("tried")
     deployment, cfg = task.deployment, task.evaluation_cfg(device)
     cfg.shapes, cfg.images = cfg.shapes or "all", {}
+    envs = envs or max(ENVS, task.shape_count("all"))
+    task.warn_of_unused_shapes("all", envs)
     add_masks(cfg)
     if images and not deployment.sensor:
         raise UserError(f"--images saves what cameras see, and {task.id} has none.")

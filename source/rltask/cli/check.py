@@ -105,7 +105,8 @@ def _summary(task: DeclaredTask) -> dict[str, Any]:
             f"Newton does not enforce the max_velocity of '{uid}'."
             for uid, entity in deployment.jointed.items()
             if deployment.physics == "newton" and entity.joint_drive_props.max_velocity is not None
-        ],
+        ]
+        + task.unread_cameras,
         "warnings": task.blind_spots,
         "demonstration": [step.kind for step in deployment.demonstration or ()],
         "terms": {name: list(terms) for name, terms in groups.items() if terms},

@@ -22,9 +22,10 @@ def add_success_reward(root: Table) -> None:
 
 
 def leaves_observations_open(root: Table) -> bool:
-    if not (isinstance(env := root.get("env"), Table) and root.get("rl_task")) or "observations" in env:
+    if not isinstance(env := root.get("env"), Table) or "observations" in env:
         return False
-    return bool(root.get("demonstration")) or "default_observations" not in env
+    is_judged = root.get("rl_task") and (root.get("demonstration") or "default_observations" not in env)
+    return bool(is_judged or root.get("sensor"))
 
 
 def add_observations(env: Table, deployment: Deployment, terms: TermLookup) -> None:

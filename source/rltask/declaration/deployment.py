@@ -174,6 +174,12 @@ class Deployment(Scene):
         if self.demonstration and not (self.rl_task and self.rl_task.success):
             yield ("demonstration",), "a demonstration is judged by `rl_task.success`. Add a condition there."
         yield from order_problems(self.demonstration or [], self)
+        for index, entity in enumerate(self.rigid_object if self.physics == "newton" else ()):
+            if entity.is_varied and (
+                {shape.shape_type for shape in entity.shapes} not in ({"Cube"}, {"Sphere"}, {"Cylinder"})
+            ):
+                message = "on Newton, an object's shapes are sizes of one primitive. Use `physics: physx` for others."
+                yield ("rigid_object", index, "shape"), message
         if self.shapes and not self.varied:
             yield ("shapes",), "this chooses among an object's shapes, and no object has several."
         if self.shapes == "held_out" and not any(entity.held_out for entity in self.varied.values()):

@@ -175,6 +175,10 @@ class Scene(Model):
     def _check_uids(self) -> Self:
         if self.sensor and len(self.mask_names) > 256:
             fail_at([(("sensor",), "a scene with cameras has at most 254 entities, since a mask has one byte.")])
+        if self.sensor and BACKGROUND in self.mask_names[1:]:
+            fail_at(
+                [(("sensor",), f"to a camera, '{BACKGROUND}' is where it sees nothing. Give the entity another uid.")]
+            )
         seen = set() if self.robots else {self.robot.uid}
         for key in ("robots", "articulation", "rigid_object", "background", "sensor"):
             for index, entity in enumerate(getattr(self, key)):

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rltask.assets.description import Description, Joint
 from rltask.declaration.fields import Direction, Flag, Model, NonNegative, Number, Positive, Vector3
 from rltask.declaration.program import Segment, require_hand
 from rltask.declaration.references import DynamicRef, FrameRef, LooseRef, Part, Target, is_tcp
+from rltask.declaration.robot import GRIPPER_PART
 from rltask.declaration.sights import frame_of
 from rltask.errors import suggest
 
@@ -29,7 +30,13 @@ def _default_arm(name: Any, info: ValidationInfo) -> Any:
     return f"{name}/{robot.default_part if robot else 'arm'}"
 
 
-Arm = Annotated[Part, BeforeValidator(_default_arm)]
+def _no_gripper(part: str) -> str:
+    if GRIPPER_PART.search(part.rpartition("/")[2]):
+        raise ValueError(f"'{part}' is a gripper. Name its robot, or the arm that carries it.")
+    return part
+
+
+Arm = Annotated[Part, BeforeValidator(_default_arm), AfterValidator(_no_gripper)]
 """A robot's uid, or a part that is an arm."""
 
 
@@ -145,27 +152,28 @@ class MoveJoint(Model):
         return self
 
 
+def _name_stands_for(key: str, skill: Any) -> BeforeValidator:
+    """Reads ``pick: cube`` as ``pick: {entity: cube}``."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=skill | str | None
+    )
+
+
 class Step(Segment):
     """One skill, or one segment of a task program. With ``together`` it starts when the step before it does."""
 
     robot: Arm | None = Field(default=None, validate_default=True)
     together: Flag = False
-    pick: Pick | None = None
+    pick: Annotated[Pick | None, _name_stands_for("entity", Pick)] = None
     place: Place | None = None
     insert: Insert | None = None
-    hand_over: HandOver | None = None
+    hand_over: Annotated[HandOver | None, _name_stands_for("to", HandOver)] = None
     push: Push | None = None
     move_joint: MoveJoint | None = None
 
     @property
     def kind(self) -> str:
         return next(key for key in (*SKILLS, "move", "gripper", "wait") if getattr(self, key))
-
-    @field_validator(*SKILLS, mode="before")
-    @classmethod
-    def _expand_name(cls, value: Any, info: ValidationInfo) -> Any:
-        key = {"pick": "entity", "hand_over": "to"}.get(info.field_name or "")
-        return {key: value} if key and isinstance(value, str) else value
 
     @field_validator("robot")
     @classmethod

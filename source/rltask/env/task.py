@@ -90,10 +90,27 @@ class DeclaredTask:
             for gap in unobserved(self.deployment, self.terms)
         ]
 
+    @property
+    def unread_cameras(self) -> list[str]:
+        """A note for each camera that is no observation."""
+        read = {term.params["camera"] for term in self.deployment.env.images.values()}
+        return [
+            f"No observation reads the camera '{uid}', so it is only recorded and shown. To learn from it, add "
+            f"`{{func: camera_image, params: {{camera: {uid}}}}}` under `env.observations`."
+            for uid in self.deployment.cameras
+            if uid not in read
+        ]
+
     def shape_groups(self, default: ShapeGroup) -> dict[str, str]:
         """Which shapes a command uses of each object that has several, unless the task's ``shapes`` says."""
         group = self.deployment.shapes or default
         return {uid: group if entity.held_out else "all" for uid, entity in self.deployment.varied.items()}
+
+    def warn_of_unused_shapes(self, default: ShapeGroup, num_envs: int) -> None:
+        if num_envs < (count := self.shape_count(default)):
+            logger.warning(
+                "An environment keeps its shape, so only %d of the %d shapes are used here.", num_envs, count
+            )
 
     def shape_count(self, default: ShapeGroup) -> int:
         """How many environments it takes to have each of those once."""

@@ -143,7 +143,7 @@ class _ScaledAction(JointAction):
         return list(map(ActionInput, self._labels()))
 
     def _labels(self) -> list[str]:
-        return [f"{self._robot.uid}/{name}" if self._env.layout.robots else name for name in self._names]
+        return [f"{self._robot.uid}/{name}" if len(self._env.layout.robots) > 1 else name for name in self._names]
 
     def _origin(self) -> torch.Tensor:
         return self._env.state.joint_pos(self._joints) if self.is_relative else self._offsets

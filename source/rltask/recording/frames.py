@@ -11,9 +11,11 @@ from typing import Any
 import h5py
 import torch
 
+from rltask.declaration.documents import Place, from_python
+from rltask.declaration.overrides import apply_overrides
 from rltask.env import registry
 from rltask.env.task import DeclaredTask
-from rltask.errors import UserError
+from rltask.errors import DeclarationError, UserError
 from rltask.files import replacing
 from rltask.recording.format import FRAMES
 from rltask.recording.playback import Playback
@@ -66,7 +68,18 @@ def add_frames(
 def _with_cameras(task: DeclaredTask, overrides: Sequence[str]) -> DeclaredTask:
     if other := [each for each in overrides if each.partition("=")[0].partition(".")[0] != "sensor"]:
         raise UserError(f"'{other[0]}' would change what was recorded. Only `sensor` can be overridden.")
-    task = registry.read_task(task.portable, overrides) if overrides else task
+    if overrides:
+        # The recorded cameras stay unless one of their uid is given, since the task's terms name them.
+        document = from_python(recorded := task.portable, Place("the recorded task"))
+        if problems := apply_overrides(document, overrides):
+            raise DeclarationError(problems)
+        if isinstance(given := document["sensor"], list):
+            uids = [each.get("uid") for each in given if isinstance(each, dict)]
+            document = from_python(
+                recorded | {"sensor": [*given, *(each for each in recorded["sensor"] if each["uid"] not in uids)]},
+                Place("the cameras"),
+            )
+        task = registry.read_task(document)
     if not task.deployment.sensor:
         example = "sensor=[{uid: front, extrinsics: {eye: [1, 0, 0.6], target: [0.4, 0, 0]}}]"
         raise UserError(f"{task.id} has no camera. Give one, as in '{example}'.")

@@ -1,5 +1,6 @@
 """Records a policy or a task program."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -23,6 +24,8 @@ from rltask.rollout.route import Script
 from rltask.rollout.scores import DEFAULT_PATIENCE, DEFAULT_SEED, EpisodeResult, Only, check_episode_count, is_wanted
 from rltask.runs.overrides import refuse_outranked, refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_EPISODES = 10
 
@@ -114,9 +117,13 @@ def record(
     episodes = declared.max_episodes or DEFAULT_EPISODES if episodes is None else episodes
     check_episode_count(episodes)
     check_trajectory_path(Path(out), force)
-    # Where two robots press on one object, the order of their contacts depends on the other environments.
-    usual = max(1 if len(declared.all_robots) > 1 else CPU_ENVS, task.shape_count("training"))
+    # Where two hands press on one object, the order of their contacts depends on the other environments.
+    has_two_hands = len(declared.all_robots) > 1 or declared.robot.has_several_arms
+    usual = max(1 if has_two_hands else CPU_ENVS, task.shape_count("training"))
     envs = min(episodes, declared.num_envs or usual) if num_envs is None else num_envs
+    task.warn_of_unused_shapes("training", min(envs, episodes))
+    if has_two_hands and envs > 1:
+        logger.warning("Where two hands hold one object, only a recording in one environment replays exactly.")
     seed = next(choice for choice in (seed, declared.seed, DEFAULT_SEED) if choice is not None)
     recording = Recording(str(out), task.id, selection.policy_name(policy), seed, envs)
     cfg = selection.evaluation_cfg(device, policy)

@@ -1,7 +1,6 @@
 """Measures a success rate that is fit to publish."""
 
 import contextlib
-import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -19,8 +18,6 @@ from rltask.runs.overrides import refuse_unused
 from rltask.runs.selection import PolicyChoice, Selection, select
 from rltask.simulation.machine import GPU_ENVS
 from rltask.simulation.protocol import EpisodicEnv
-
-logger = logging.getLogger(__name__)
 
 CPU_ENVS = 64
 
@@ -54,9 +51,8 @@ def evaluate(
     # Whole rounds of the shapes, so that each counts alike.
     usual = max(1, (CPU_ENVS if cfg.sim.device == "cpu" else GPU_ENVS) // shapes) * shapes
     envs = min(episodes, usual if num_envs is None else num_envs)
-    if envs < shapes:
-        logger.warning("An environment keeps its shape, so this measures only %d of the %d shapes.", envs, shapes)
     if groups:
+        selection.task.declared("evaluated").warn_of_unused_shapes("held_out", envs)
         cfg.shapes = cfg.shapes or "held_out"
     with open_env(selection.task, cfg, envs, seed) as env:
         actor = make_policy(selection, policy, env)

@@ -66,7 +66,12 @@ class Shapes:
 
     def _find_supports(self, uid: str) -> Solids | None:
         layout = self._env.layout
-        scenery = [other for other in layout.objects_of_type("static", "kinematic") if other not in layout.varied]
+        is_scenery = layout.objects[uid].body_type == "kinematic"
+        scenery = [
+            other
+            for other in layout.objects_of_type("static", "kinematic")
+            if not (is_scenery and other in layout.varied)
+        ]
         return (
             Solids(self._env, [each for other in scenery for each in solids_of(self._env, other)]) if scenery else None
         )

@@ -145,7 +145,8 @@ class SceneState(JointState):
     def settle(self, all_envs: Tensor) -> None:
         """Once, at the start: lower or raise the declared pose of each object with several shapes onto its support."""
         self.restore(all_envs)
-        for uid in self._env.shape_ids:
+        # Supports first.
+        for uid in sorted(self._env.shape_ids, key=lambda uid: uid in self._free):
             declared = self.declared_pose(uid)
             declared.copy_(self.shapes.set_down(uid, all_envs, declared.unsqueeze(1))[:, 0])
             self.place(uid, all_envs, declared)

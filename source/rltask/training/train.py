@@ -12,6 +12,7 @@ import torch.distributed as dist
 
 from rltask.env import registry
 from rltask.env.agent_cfg import training_seed
+from rltask.env.task import DeclaredTask
 from rltask.errors import UserError, WorkerError
 from rltask.rollout.evaluation import evaluate
 from rltask.rollout.saved_evaluation import save_evaluation
@@ -21,6 +22,7 @@ from rltask.runs.run_folder import TEACHER, TEACHER_RUN, RunFolder, load_checkpo
 from rltask.runs.selection import Selection, select
 from rltask.simulation.machine import CLONING_ENVS
 from rltask.training.diagnosis import Diagnosis
+from rltask.training.networks import check_networks, unseen_images
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
 from rltask.training.start import choose_start
 from rltask.training.teacher import read_teacher, state_task
@@ -73,6 +75,10 @@ def train(
         raise UserError("`shapes` is for eval, record and view. Training takes all shapes that are not `held_out`.")
     if task.has_teacher and agent.cloning and agent.cloning.updates and is_under_torchrun() and not (taught and out):
         raise UserError("Under torchrun, give a --teacher that is trained already, and an --out that all workers see.")
+    if isinstance(task, DeclaredTask):
+        check_networks(agent, task.deployment)
+        for warning in (*task.unread_cameras, *unseen_images(agent, task.deployment)):
+            logger.warning(warning)
     is_count_given = bool(num_envs or defaults.num_envs or selection.repeats)
     num_envs = num_envs or (defaults.num_envs or CLONING_ENVS if agent.cloning and selection.repeats is None else None)
     if agent.logger == "wandb" and find_spec("wandb") is None:
@@ -175,7 +181,7 @@ def _train_teacher(plan: Plan, workers: int) -> None:
         logger.info("First a teacher learns from the state.")
         shutil.rmtree(folder, ignore_errors=True)
         taught = state_task(task)
-        place_of = {"device": plan.device, "workers": workers, "seed": plan.agent.seed}
+        place_of = {"device": plan.device, "workers": workers, "seed": plan.agent.seed, "num_envs": plan.num_envs}
         train(Selection(taught, taught.agent()), out=folder, eval_episodes=0, **place_of)
     save_checkpoint(plan.folder / TEACHER, read_teacher(folder, task))
 

@@ -72,7 +72,9 @@ class Session:
             else:
                 self._configure(cfg := origin.evaluation_cfg(options.device, options.policy))
                 self.unload()
-                env = stack.enter_context(open_env(task, cfg, options.num_envs or DEFAULT_ENVS, seed))
+                count = options.num_envs or min(MAX_ENVS, max(DEFAULT_ENVS, task.shape_count("training")))
+                task.warn_of_unused_shapes("training", count)
+                env = stack.enter_context(open_env(task, cfg, count, seed))
                 player = Player(task, LiveEpisodes(env, origin, options.policy))
             self.player, self._opened = player, stack.pop_all()
         return player

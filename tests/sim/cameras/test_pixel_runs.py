@@ -40,7 +40,7 @@ def run(tmp_path_factory):
     """Its teacher has two updates of 2 x 32 transitions, and it has two of 2 x 8."""
     stock, folder = training.train, tmp_path_factory.mktemp("pixels") / "run"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "train", lambda *given, **keys: stock(*given, **keys, num_envs=2, max_iterations=2))
+        patch.setattr(training, "train", lambda *given, **keys: stock(*given, **keys, max_iterations=2))
         stock(select(TASK, [*SHORT, *LOOKS, "agent.cloning.gradient_steps=3"]), out=folder, max_iterations=2, **SMALL)
     return folder
 
@@ -126,6 +126,21 @@ def test_frames_are_added_later_from_a_camera_that_the_task_never_had(tmp_path):
     np.testing.assert_allclose(depths[:, 32, 10], 2, atol=1e-4)
     assert rltask.replay(seen).summary()["outcome_matches"] == 1
     assert "observation.images.top" in export_dataset(seen, tmp_path / "dataset")["features"]
+
+
+def test_a_further_camera_joins_those_that_were_recorded(recorded, tmp_path):
+    front = "sensor=[{uid: front, extrinsics: {eye: [1, 0, 0.6], target: [0.4, 0, 0]}}]"
+    assert add_frames(recorded, tmp_path / "both.hdf5", [front], device="cpu")["cameras"] == ["front", "wrist"]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [("agent.actor.class_name=MLPModel", "need a CNNModel"), ("sensor.0.width=15", "16 pixels a side")],
+)
+def test_networks_that_cannot_take_the_images_are_refused_before_any_training(tmp_path, override, message):
+    with pytest.raises(UserError, match=message):
+        training.train(select(TASK, [override]), out=tmp_path / "run", **SMALL)
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_dataset_holds_each_step_with_its_frame(recorded, tmp_path):

@@ -75,6 +75,17 @@ def test_two_objects_turned_at_random_start_on_the_ground_each_with_its_own_shap
         assert (env.state.position("a") - env.state.position("b")).norm(dim=1).min() > 0.02
 
 
+def test_an_object_rests_on_a_support_that_has_several_shapes_itself():
+    stands = {"shape_type": "Cylinder", "radius": 0.1, "height": [0.1, 0.2], "count": 2}
+    objects = [
+        {"uid": "thing", "shape": SHAPES[0], "init_pos": [0.5, 0, 0.3]},
+        {"uid": "stand", "shape": stands, "body_type": "kinematic", "init_pos": [0.5, 0, 0]},
+    ]
+    with running(scene(objects), 6) as env:
+        stand, thing = (env.state.shapes.size(uid)[:, 2] for uid in ("stand", "thing"))
+        torch.testing.assert_close(env.state.position("thing")[:, 2], stand + thing / 2, rtol=0, atol=5e-4)
+
+
 @pytest.fixture(scope="module")
 def picking():
     events = {"friction": term("randomize_friction", entity_cfg="thing", static_friction_range=[0.8, 1])}

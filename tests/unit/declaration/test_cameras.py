@@ -5,7 +5,9 @@ from ruamel.yaml import YAML
 from support import examples
 from unit.declaration.files import MINIMAL, load, problems, write
 
+from rltask.authoring.scaffold import create_task
 from rltask.env import registry
+from rltask.runs.selection import select
 
 LIFT = registry.CONFIG / "tasks" / "lift_camera" / "env.yaml"
 IMAGE = "env.observations.seen={func: camera_image, params: {camera: wrist"
@@ -33,6 +35,24 @@ IMAGE = "env.observations.seen={func: camera_image, params: {camera: wrist"
 )
 def test_a_mistake_is_named(override, message):
     assert any(message in str(problem) for problem in problems(LIFT, override))
+
+
+FRONT = "sensor=[{uid: front, extrinsics: {eye: [1, 0, 0.6], target: [0.4, 0, 0]}}]"
+
+
+@pytest.mark.parametrize("source", ["RLTask-LiftCamera-v1", "RLTask-Lift-v1"])
+def test_a_camera_that_is_added_to_a_copy_reaches_the_actor(tmp_path, source):
+    create_task(tmp_path / "copy", source)
+    seeing = [FRONT, "env.observations.front_color={func: camera_image, params: {camera: front}}"]
+    agent = select(tmp_path / "copy" / "env.yaml", seeing).agent
+    assert agent.actor.class_name == "CNNModel" and agent.obs_groups["actor"] == ["policy", "front_color"]
+
+
+def test_a_camera_is_observed_without_a_success_rule_and_noted_if_nothing_reads_it(tmp_path):
+    file = write(tmp_path / "env.yaml", MINIMAL)
+    plain = [FRONT, "env.default_observations=[robot/qpos]", "rl_task=null", "env.rewards={}"]
+    assert list(load(file, *plain).env.images) == ["front_color"]
+    assert "No observation reads the camera 'front'" in select("RLTask-Lift-v1", [FRONT]).task.unread_cameras[0]
 
 
 def test_the_description_is_no_part_of_the_fingerprint():

@@ -66,7 +66,13 @@ MISTAKES = {
     "too many environments": ("physx", "physx\nnum_envs: 65537", 3, "num_envs", "65536"),
     "missing model": (ROBOT, "{fpath: arm.urdf}", 3, "robot.fpath", "there is no file"),
     "overlong path": (ROBOT, f"{{fpath: {'a' * 300}.urdf}}", 3, "robot.fpath", "there is no file"),
-    "kind that is not built": ("physx", "physx\nsensor: [{uid: eye}]", 3, "sensor", "not supported"),
+    "kind that is not built": (
+        "physx",
+        "physx\nrigid_object_group: [{uid: a}]",
+        3,
+        "rigid_object_group",
+        "not supported",
+    ),
     "idle key": (
         "      func: r",
         "      interval_step: 5\n      func: r",

@@ -63,6 +63,7 @@ def test_a_copied_folder_keeps_the_names_and_the_held_out_shapes(tmp_path):
         ({"shape": BALLS, "held_out": "sphere_.*"}, "no shape for training"),
         ({"shape": BALLS, "held_out": "spere_1"}, "sphere_1"),
         ({"shape": BALLS, "body_type": "static"}, "kinematic"),
+        ({"shape": [BALLS, *PARTS], "root": {"physics": "newton"}}, "sizes of one primitive"),
         ({"root": {"shapes": "all"}}, "no object has several"),
         (with_lid(), "no link has a `joint`"),
         (with_lid(parent="c", joint=HINGE), "a link above this one"),
@@ -88,6 +89,7 @@ def test_a_mistake_in_the_scene_is_named(tmp_path, keys, message):
         ("demonstration=[{robot: left, hand_over: right}]", "holds nothing"),
         ("demonstration=[{robot: left, pick: bar}, {robot: left, hand_over: left}]", "holds the object already"),
         ("demonstration=[{robot: left, pick: bar, together: true}]", "the one above it"),
+        ("demonstration.0.robot=left/hand", "is a gripper"),
         ("robots.1.uid=left", "used twice"),
     ],
 )

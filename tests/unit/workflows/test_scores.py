@@ -14,7 +14,7 @@ def test_the_interval_is_wilsons(successes, trials):
 
 
 def test_the_three_kinds_of_success_are_counted_apart():
-    rest = {"cause": "time_limit", "steps": 1, "total_reward": 0, "metrics": {}}
+    rest = {"cause": "time_limit", "steps": 1, "total_reward": 0, "metrics": {}, "shapes": {}}
     episodes = [SimpleNamespace(accepted=i < 2, physical_success=i < 3, success_at_end=i < 1, **rest) for i in range(4)]
     summary = Evaluation("Task-v0", "zero", 0, 1, 0, True, episodes).summary()
     assert [summary[key] for key in ("accepted", "physical_success", "success_at_end")] == [2, 3, 1]
