@@ -2,6 +2,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 TASK ?= RLTask-PushCube-v1
+UNTIL ?= 0.97
 
 .PHONY: install train test test-slow lint format
 
@@ -12,7 +13,7 @@ $(READY): pyproject.toml constraints.txt scripts/install.sh
 	touch $@
 
 train: $(READY)
-	$(BIN)/rltask train $(TASK) $(ARGS)
+	$(BIN)/rltask train $(TASK) $(if $(UNTIL),--until $(UNTIL)) $(ARGS)
 
 # A process holds one simulator at a time, and stays on its first device.
 test: $(READY)

@@ -21,7 +21,7 @@ class Candidate:
     def __init__(self, plan: Plan, workers: int, stock: Stock, scratch: Path) -> None:
         self._plan, self._workers = dataclasses.replace(plan, folder=scratch), workers
         self._samples: dict[str, list[float]] = {"step": [], "train": [], "physics": []}
-        self._peak_bytes = 0
+        self._peak_bytes = self._operations = 0
         self._pipes, self._processes = [], []
         context = multiprocessing.get_context("spawn")
         scratch.mkdir()
@@ -64,6 +64,7 @@ class Candidate:
             "step_ms": 1e3 * step,
             "physx_share": share,
             "outside_physx_ms": None if share is None else 1e3 * step * (1 - share),
+            "torch_operations": self._operations,
             "startup_seconds": self._startup_seconds,
             "peak_memory_mb": self._peak_bytes / 2**20,
         }
@@ -82,6 +83,7 @@ class Candidate:
         # An idle process still has threads that poll, which would slow the others' turns.
         self._signal(signal.SIGSTOP)
         self._peak_bytes = sum(answer["peak_bytes"] for answer in answers)
+        self._operations = answers[0]["operations"]
         slowest = max(answers, key=lambda answer: answer["seconds"])
         return slowest["seconds"], slowest["physics_seconds"]
 

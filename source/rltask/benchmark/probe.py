@@ -13,7 +13,7 @@ from rltask.benchmark.camera import add_to_stock
 from rltask.errors import UserError
 from rltask.mdp.user_modules import users_mistake
 
-WARM_UP_STEPS = 25
+WARM_UP_STEPS, COUNTED_STEPS = 25, 20
 Stock = Literal["plain", "with camera"] | None
 
 
@@ -36,9 +36,27 @@ class PhysicsClock:
         return timed
 
 
+def count_operations(work: Callable[[], None]) -> int:
+    """Those of torch that compute or copy, each of which is a kernel launch on a GPU. A view is none."""
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    class Counter(TorchDispatchMode):
+        count = 0
+
+        def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            self.count += not func.is_view
+            return func(*args, **(kwargs or {}))
+
+    with Counter() as counter:
+        work()
+    return counter.count
+
+
 def serve(pipe: Connection, plan: Any, stock: Stock, variables: dict[str, str], init_method: str) -> None:
     """Answers ``("step", count)`` and ``("train", updates)`` with timings, until the pipe closes."""
     os.environ.update(variables)
+    if stock:
+        os.environ.pop("OMP_WAIT_POLICY", None)
     try:
         from rltask.quiet import quiet
         from rltask.training.launcher import die_with_parent
@@ -95,6 +113,7 @@ def _answer(pipe: Connection, env: Any, train: Callable[[int], None]) -> None:
 
     pipe.send({})
     step(WARM_UP_STEPS)
+    operations = count_operations(lambda: step(COUNTED_STEPS)) / COUNTED_STEPS
     while True:
         job, count = pipe.recv()
         clock.seconds, start = 0.0, time.perf_counter()
@@ -105,6 +124,7 @@ def _answer(pipe: Connection, env: Any, train: Callable[[int], None]) -> None:
             {
                 "seconds": time.perf_counter() - start,
                 "physics_seconds": clock.seconds if clock.is_available else None,
+                "operations": operations,
                 "peak_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
             }
         )

@@ -51,6 +51,8 @@ def main() -> None:
     """Exits with 2 for a mistake in the input, 1 for any other failure, and 130 when interrupted."""
     # Start-up makes millions of long-lived objects, and the default threshold scans them again and again.
     gc.set_threshold(200_000, 50, 100)
+    # Threads that spin while they wait take the cores from each other on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logger = logging.getLogger("rltask")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

@@ -19,6 +19,7 @@ COLUMNS = {
     "train_steps_per_second": ("training", ",.0f"),
     "physx_share": ("in PhysX", ".0%"),
     "outside_physx_ms": ("other ms", ".2f"),
+    "torch_operations": ("torch ops", ".0f"),
     "startup_seconds": ("start s", ".1f"),
     "peak_memory_mb": ("peak MB", ",.0f"),
 }
@@ -35,12 +36,29 @@ def bench(
     rounds: Annotated[int, typer.Option("--rounds", min=1, help="Turns that each candidate takes.")] = 5,
     seconds: Annotated[float, typer.Option("--seconds", min=0.01, help="The length of a turn.")] = 2.0,
     camera: Annotated[bool, typer.Option("--camera", help="Give the default task and stock the same camera.")] = False,
+    race: Annotated[bool, typer.Option("--race", help="Time both to 90% success on PushCube, for each seed.")] = False,
+    seeds: Annotated[
+        list[int] | None, typer.Option("--seeds", min=0, metavar="S...", help="Of the race. Default: 1 2 3.")
+    ] = None,
     as_json: AsJson = False,
     _terms: Terms = None,
 ) -> None:
     """Time stepping and training. The default task is also timed against the same task on stock Isaac Lab."""
     # An option takes one value, so the rest of `--num_envs 1 64 512` arrives among the arguments.
     words = words or []
+    if race:
+        if camera or len(num_envs or ()) > 1 or not all(seeds and word.isdecimal() for word in words):
+            raise UserError("--race has its own task. It takes --seeds, --device and one --num_envs.")
+        with reserved_output():
+            from rltask.benchmark.race import race as run_race
+
+            result = run_race(
+                [*seeds, *map(int, words)] if seeds else (1, 2, 3), num_envs[0] if num_envs else None, device
+            )
+        print_json(result) if as_json else _print_race(result)
+        return
+    if seeds:
+        raise UserError("--seeds is for --race.")
     sizes = [*(num_envs or ()), *(int(word) for word in words if word.isdecimal())]
     overrides = [word for word in words if "=" in word]
     tasks = [word for word in words if "=" not in word and not word.isdecimal()] or [REFERENCE]
@@ -53,6 +71,17 @@ def bench(
 
         result = run(selection, sizes, device, rounds, seconds, camera)
     print_json(result) if as_json else _print_tables(result)
+
+
+def _print_race(result: dict[str, Any]) -> None:
+    console.print(f"From the command to {result['rate']:.0%} on {result['device']}, {result['cores']} cores")
+    table = Table("contender", "seed", "seconds", "transitions", "success", box=None, pad_edge=False)
+    for name in result["median_seconds"]:
+        for run in result[name]:
+            cells = f"{run['seconds']:.0f}", f"{run['transitions']:,}", f"{run['success_rate']:.1%}"
+            table.add_row(name, str(run["seed"]), *cells)
+    console.print(table)
+    console.print(f"By the medians, rltask is {result['time_ratio']:.2f} times sooner than stock.")
 
 
 def _print_tables(result: dict[str, Any]) -> None:

@@ -17,10 +17,13 @@ from rltask.cli.options import (
     RunOrTask,
     Seed,
     Terms,
+    Vary,
     console,
     print_json,
     reserved_output,
 )
+from rltask.cli.robustness import plot_variants, print_variants
+from rltask.errors import UserError
 from rltask.files import check_destination
 from rltask.rollout.scores import DEFAULT_EPISODES, DEFAULT_SEED, MAX_EPISODES
 from rltask.runs.overrides import refuse_unused
@@ -38,19 +41,38 @@ def evaluate(
     seed: Seed = None,
     device: Device = None,
     policy: PolicyOption = None,
+    vary: Vary = None,
+    plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE.png", help="Draw what --vary finds.")] = None,
     csv: Annotated[Path | None, typer.Option("--csv", metavar="FILE.csv", help="Write one row per episode.")] = None,
     video: Video = None,
     video_episodes: VideoEpisodes = None,
     video_width: VideoWidth = None,
     video_camera: VideoCamera = None,
     only: FilmOnly = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the video and the CSV if they exist.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace the files if they exist.")] = False,
     as_json: AsJson = False,
     _terms: Terms = None,
     _changed_terms: ChangedTerms = False,
 ) -> None:
     """Measure the success rate: deterministic actions, no noise, and a fixed quota of episodes per environment."""
     refuse_unused(overrides)
+    seed = DEFAULT_SEED if seed is None else seed
+    if vary:
+        if any((csv, video, video_episodes, video_width, video_camera, only)):
+            raise UserError("A CSV file or a video is of one setting. Give it as KEY=VALUE, without --vary.")
+        if plot is not None:
+            check_destination(plot, force, "a plot", [".png", ".svg", ".pdf"])
+        with reserved_output():
+            from rltask.rollout.robustness import evaluate_variants
+
+            variants = evaluate_variants(source, overrides or (), vary, episodes, num_envs, seed, device, policy)
+        summaries = [variant.summary() for variant in variants]
+        print_json({"variants": summaries}) if as_json else print_variants(summaries)
+        if plot is not None:
+            plot_variants(summaries, plot, force)
+        return
+    if plot is not None:
+        raise UserError("--plot draws the settings of --vary. For a run's curves, use `rltask report`.")
     with reserved_output():
         selection = select(source, overrides or ())
         if csv is not None:
@@ -58,7 +80,6 @@ def evaluate(
         film = prepare_film(selection.task, video, video_episodes, only, video_width, force, video_camera)
         from rltask.rollout import evaluation
 
-        seed = DEFAULT_SEED if seed is None else seed
         watch = film.watch_evaluation if film else None
         result = evaluation.evaluate(selection, episodes, num_envs, seed, device, policy, watch)
     print_json(result.summary()) if as_json else print_summary(result.summary())

@@ -15,6 +15,8 @@ from rltask.mdp.user_modules import import_modules
 from rltask.quiet import redirected
 from rltask.runs.run_folder import ALLOW_CHANGED_TERMS
 
+MAX_SEED = 2**31 - 1
+
 console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 """Markup is off, so that a user's names stay text."""
 
@@ -48,8 +50,12 @@ Terms = Annotated[
     list[str] | None,
     typer.Option("--terms", metavar="FILE_OR_MODULE", help="Your own terms. May be repeated.", callback=_load_terms),
 ]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option("--vary", metavar="KEY=A,B", help="Try each of these values. Repeat it for every combination."),
+]
 NumEnvs = Annotated[int | None, typer.Option("--num_envs", min=1, max=MAX_ENVS, help="Parallel environments.")]
-Seed = Annotated[int | None, typer.Option("--seed", min=0, max=2**31 - 1)]
+Seed = Annotated[int | None, typer.Option("--seed", min=0, max=MAX_SEED)]
 Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or cuda:N. CUDA is the default when present.")]
 PolicyOption = Annotated[
     str | None,

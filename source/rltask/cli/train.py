@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from rltask.cli.evaluate import print_summary
-from rltask.cli.options import ChangedTerms, Device, NumEnvs, Overrides, Seed, Terms, console
+from rltask.cli.options import MAX_SEED, ChangedTerms, Device, NumEnvs, Overrides, Seed, Terms, Vary, console
+from rltask.declaration.agent import MAX_UNTIL
 from rltask.errors import UserError
 from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
+from rltask.runs.run_folder import EXPERIMENT
 from rltask.runs.selection import select
 
 
@@ -18,8 +20,15 @@ def train(
     overrides: Overrides = None,
     num_envs: NumEnvs = None,
     seed: Seed = None,
+    seeds: Annotated[
+        list[int] | None, typer.Option("--seeds", min=0, max=MAX_SEED, metavar="S...", help="One run for each.")
+    ] = None,
+    vary: Vary = None,
     device: Device = None,
     max_iterations: Annotated[int | None, typer.Option("--max_iterations", min=1, help="Updates in all.")] = None,
+    until: Annotated[
+        float | None, typer.Option("--until", metavar="RATE", help="Stop at this success rate, such as 0.95.")
+    ] = None,
     out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="The run folder: new or empty.")] = None,
     workers: Annotated[
         int | None,
@@ -28,7 +37,7 @@ def train(
         ),
     ] = None,
     resume: Annotated[
-        Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run to its total.")
+        Path | None, typer.Option("--resume", metavar="RUN", help="Continue this run, or experiment, to its total.")
     ] = None,
     init: Annotated[
         Path | None, typer.Option("--init", metavar="RUN", help="Start from the weights of this run or checkpoint.")
@@ -48,21 +57,42 @@ def train(
     """Copy any demonstration, train with PPO, then evaluate. Ctrl+C saves a checkpoint and stops."""
     if resume is None and task is None:
         raise UserError("Name a TASK (see `rltask list`), or continue a run with --resume RUN.")
-    if resume is not None and any(value is not None for value in (task, num_envs, seed, out, init, demos, teacher)):
+    starts = {"num_envs": num_envs, "out": out, "init": init, "demos": demos, "teacher": teacher}
+    if resume is not None and any(value is not None for value in (task, seed, seeds, vary, *starts.values())):
         raise UserError("--resume continues with the run's own task, environments, seed and folder. Leave those out.")
+    if until is not None and not 0 < until <= MAX_UNTIL:
+        raise UserError(f"--until takes a rate above 0 and up to {MAX_UNTIL}, such as 0.95, not {until:g}.")
+    if seeds:
+        # An option takes one value, so the rest of `--seeds 1 2 3` arrives among the arguments.
+        words = [task or "", *(overrides or ())]
+        seeds += [int(word) for word in words if word.isdecimal()]
+        task, *overrides = [word for word in words if not word.isdecimal()] or [""]
+        if not task or seed is not None or max(seeds) > MAX_SEED:
+            raise UserError(f"--seeds needs a TASK and seeds up to {MAX_SEED}, and takes the place of --seed.")
+    if (seeds or vary) and not eval_episodes:
+        raise UserError("An experiment compares the runs' closing evaluations, so --eval_episodes cannot be 0.")
+    is_experiment = resume is not None and (resume / EXPERIMENT).is_file()
+    if is_experiment and (max_iterations or until or workers or eval_episodes != DEFAULT_EPISODES):
+        raise UserError("An experiment continues as it began, and only --device can change.")
     selection = None if task is None else select(task, overrides or ())
     if selection is not None and selection.run is not None:
         raise UserError(
             f"{task} is a run. Continue it with --resume, or train it anew from {selection.run.path}/agent.yaml."
         )
-    shared = {"device": device, "max_iterations": max_iterations, "workers": workers, "eval_episodes": eval_episodes}
+    shared = {"device": device, "max_iterations": max_iterations, "until": until, "workers": workers}
+    shared["eval_episodes"] = eval_episodes
     try:
         from rltask.training import train as training
 
+        if seeds or vary or is_experiment:
+            from rltask.cli.experiment import Experiment, carry_out
+
+            what = (task or "", overrides or (), vary or (), seeds or [seed])
+            experiment = Experiment.open(resume) if resume else Experiment.create(*what, **starts, **shared)
+            carry_out(experiment, device)
+            return
         if selection is not None:
-            result = training.train(
-                selection, num_envs=num_envs, seed=seed, out=out, init=init, demos=demos, teacher=teacher, **shared
-            )
+            result = training.train(selection, seed=seed, **starts, **shared)
         else:
             result = training.resume(resume or Path(), **shared)
     except KeyboardInterrupt as interruption:

@@ -27,6 +27,7 @@ from rltask.errors import DeclarationError, suggest
 
 AGENT_PREFIX = "agent."
 FOREIGN_KEYS = ("trainer", "policy")
+MAX_UNTIL = 0.999
 EXAMPLE = """\
     deployment: ../env.yaml
     num_steps_per_env: 24
@@ -176,6 +177,8 @@ class Agent(Model):
     algorithm: Algorithm = Field(default_factory=Algorithm)
     later_gamma: GammaChange | None = None
     cloning: Cloning | None = None
+    until: Annotated[Positive, Field(le=MAX_UNTIL)] | None = None
+    """The success rate at which ``rltask train`` stops early."""
 
     def for_cloning(self, copying: Copying = "usual") -> "Agent":
         """With the defaults for cloning, wherever nothing was written."""

@@ -39,6 +39,8 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
     settings = dict(settings)
     if settings.pop("later_gamma"):
         logger.warning("Isaac Lab's scripts keep one gamma throughout. Use `rltask train` for the agent's later_gamma.")
+    if settings.pop("until"):
+        logger.warning("Isaac Lab's scripts always train to max_iterations. Use `rltask train` for the agent's until.")
     settings.pop("cloning")
 
     def network(values: dict[str, Any]) -> Any:

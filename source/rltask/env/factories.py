@@ -17,6 +17,8 @@ from rltask.env.task import DeclaredTask
 logger = logging.getLogger(__name__)
 
 REFERENCE = "PushCubeConfiguredRL-v1"
+PUSH_CUBE = registry.CONFIG / "tasks" / "push_cube" / "env.yaml"
+"""The task of the race against stock Isaac Lab."""
 
 _chosen_agents: dict[str, Agent] = {}
 

@@ -57,16 +57,20 @@ def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) ->
         )
         return Policy(name, lambda _: route.action(), route=route)
     assert selection.checkpoint is not None
-    checkpoint, limit = load_checkpoint(selection.checkpoint), selection.agent.clip_actions or torch.inf
-    actor, never = (
-        build_actor(selection.agent, checkpoint, env).to(env.device),
-        torch.zeros(shape[0], device=env.device),
-    )
+    checkpoint = load_checkpoint(selection.checkpoint)
+    actor = build_actor(selection.agent, checkpoint, env).to(env.device)
+    policy = acting(name, actor, selection.agent.clip_actions, env)
+    policy.train_transitions = checkpoint["infos"].get("transitions", 0)
+    return policy
+
+
+def acting(name: str, actor: Any, clip: float | None, env: EpisodicEnv) -> Policy:
+    """An rsl_rl model's deterministic actions."""
+    limit, never = clip or torch.inf, torch.zeros(env.num_envs, device=env.device)
     return Policy(
         name,
         lambda observations: actor(observations).clamp(-limit, limit),
         lambda env_ids: actor.reset(never.index_fill(0, env_ids, 1)),
-        checkpoint["infos"].get("transitions", 0),
     )
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import io
-import itertools
 import os
 import pickle
 import re
@@ -31,6 +30,7 @@ from rltask.files import to_yaml, write_atomically, write_tree
 FORMAT_VERSION = 1
 PACKAGES = ("rltask", "isaaclab", "ovphysx", "rsl-rl-lib", "torch", "gymnasium")
 INITIAL_WEIGHTS, DEMOS, TEACHER, TEACHER_RUN = "initial.pt", "demos.pt", "teacher.pt", "teacher"
+EXPERIMENT = "experiment.json"
 ALLOW_CHANGED_TERMS = "RLTASK_ALLOW_CHANGED_TERMS"
 DEFAULT_ROOT = Path("runs")
 
@@ -54,6 +54,17 @@ class RunInfo(BaseModel):
     """Which checkpoint the training began with."""
 
 
+def dated_folder(name: str, suffix: str = "") -> Path:
+    """Makes a new folder under ``runs/NAME``."""
+    stamp, attempt = "_".join(filter(None, (datetime.now().strftime("%Y-%m-%d_%H-%M-%S"), suffix))), 0
+    (parent := DEFAULT_ROOT / name).mkdir(parents=True, exist_ok=True)
+    while True:
+        attempt += 1
+        with contextlib.suppress(FileExistsError):
+            (path := parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")).mkdir()
+            return path
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """``run.json`` comes first, empty, to claim the folder, and is filled once the other settings are whole."""
@@ -63,16 +74,7 @@ class RunFolder:
     @classmethod
     def create(cls, path: Path | None, name: str, suffix: str = "") -> Self:
         """Claim an empty folder. Without a path, make a new one under ``runs/NAME``."""
-        if path is None:
-            stamp = "_".join(filter(None, (datetime.now().strftime("%Y-%m-%d_%H-%M-%S"), suffix)))
-            (parent := DEFAULT_ROOT / name).mkdir(parents=True, exist_ok=True)
-            for attempt in itertools.count(1):
-                try:
-                    (path := parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")).mkdir()
-                    break
-                except FileExistsError:
-                    continue
-        assert path is not None
+        path = path or dated_folder(name, suffix)
         run = cls(path)
         if path.exists() and not run._is_only_claimed() and (not path.is_dir() or any(path.iterdir())):
             raise run._taken()
@@ -117,7 +119,7 @@ class RunFolder:
             (self.path / name).unlink(missing_ok=True)
             if content is not None:
                 save_checkpoint(self.path / name, content)
-        self.write_agent(task, agent)
+        self._write_agent(agent.model_copy(update={"deployment": "deployment.yaml" if task.fingerprint else task.id}))
         info = RunInfo(
             task=task.id,
             fingerprint=task.fingerprint,
@@ -135,8 +137,10 @@ class RunFolder:
             file.write(info.model_dump_json(indent=2).encode() + b"\n")
             os.fsync(file.fileno())
 
-    def write_agent(self, task: Task, agent: Agent) -> None:
-        agent = agent.model_copy(update={"deployment": "deployment.yaml" if task.fingerprint else task.id})
+    def change_agent(self, **values: Any) -> None:
+        self._write_agent(self.agent().model_copy(update=values))
+
+    def _write_agent(self, agent: Agent) -> None:
         write_atomically(self.path / "agent.yaml", to_yaml(agent.model_dump(mode="json")))
 
     def clear_if_untrained(self) -> None:
@@ -218,11 +222,20 @@ class RunFolder:
         }
         return numbered[max(numbered)] if numbered else None
 
+    @property
+    def saved_updates(self) -> int:
+        return updates_in(self.latest_checkpoint())
+
     def _is_only_claimed(self) -> bool:
         return self.is_run(self.path) and not (self.path / "run.json").stat().st_size and not self.latest_checkpoint()
 
     def _taken(self) -> UserError:
         return UserError(f"{self.path} is not an empty folder. Choose another --out, or continue a run with --resume.")
+
+
+def updates_in(checkpoint: Path | None) -> int:
+    """rsl_rl names a checkpoint after its last update, from 0."""
+    return int(checkpoint.stem.removeprefix("model_")) + 1 if checkpoint else 0
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:

@@ -13,7 +13,7 @@ CLONING_ENVS = 128
 """A copy of a demonstration needs few transitions, and more updates of them do more than larger ones."""
 ENVS_PER_THREAD = 32
 """With fewer environments, handing work to a thread costs more than it saves."""
-ENVS_PER_WORKER = 64
+ENVS_PER_WORKER = 32
 MAX_CPU_WORKERS = 8
 WORKER_BYTES = 2 * 2**30
 
@@ -50,8 +50,15 @@ def machine_cores() -> int:
 
 
 def own_cores() -> int:
-    """This process's share of the cores, when torchrun has started several."""
+    """What OMP_NUM_THREADS says, or else this process's share of the cores when torchrun has started several."""
+    if (wanted := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()).isdecimal() and int(wanted):
+        return int(wanted)
     return max(1, machine_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+
+
+def max_processes() -> int:
+    """How many simulations fit the cores and the memory."""
+    return max(1, min(machine_cores(), psutil.virtual_memory().total // WORKER_BYTES))
 
 
 def default_physx_threads(envs: int) -> int:
@@ -63,7 +70,7 @@ def default_physx_threads(envs: int) -> int:
 def default_workers(device: str, envs: int | None) -> int:
     """One per GPU, or on a CPU one per core, since PhysX gains more from processes than from threads."""
     if device == "cpu":
-        most = min(machine_cores(), MAX_CPU_WORKERS, psutil.virtual_memory().total // WORKER_BYTES)
+        most = min(max_processes(), MAX_CPU_WORKERS)
     else:
         import torch
 

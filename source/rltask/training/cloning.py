@@ -56,6 +56,11 @@ class CloningPPO(PPO):
     def is_cloning(self) -> bool:
         return self._update < self._settings.updates
 
+    @property
+    def teachers_share(self) -> float:
+        """Of the actions that are taken."""
+        return max(0, 1 - self._update / (HANDED_OVER * self._settings.updates)) if self._teacher else 0
+
     def saved_samples(self) -> Samples | None:
         """Enough of what has been gathered for a resumed training to go on from."""
         if not (self.is_cloning and self._teacher and self._samples):
@@ -72,8 +77,7 @@ class CloningPPO(PPO):
         # Some environments have no noise, since noise hides the states in which the policy would stand still.
         noise = (actions - own) * torch.linspace(-0.5, 1.5, len(own), device=self.device).clamp(0, 1).unsqueeze(1)
         self._labels.append(label := self._teacher.action())
-        share = 1 - self._update / (HANDED_OVER * self._settings.updates)
-        return torch.where(torch.rand_like(label[:, :1]) < share, label, own) + noise
+        return torch.where(torch.rand_like(label[:, :1]) < self.teachers_share, label, own) + noise
 
     def update(self) -> dict[str, float]:
         losses = self._copy() if self.is_cloning else super().update()

@@ -69,6 +69,9 @@ class EpisodeLogger(Logger):
                 if self.writer is not None:
                     self.writer.close()
 
+    def forget_running_episodes(self) -> None:
+        self._ledger = EpisodeLedger(self._env.num_envs, self._env.max_episode_length)
+
     def init_logging_writer(self) -> None:
         super().init_logging_writer()
         if self.writer is not None:

@@ -32,6 +32,9 @@ class TrainingProgress:
         if self._console.is_terminal:
             self._bar.stop()
 
+    def say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
+
     def update(self, done: int, transitions: int, per_update: int, rates: dict[str, float], phase: str = "") -> None:
         now = time.monotonic()
         seconds_each = (now - self._started) / (done - self._first)
@@ -43,5 +46,5 @@ class TrainingProgress:
         text = "  ".join(filter(None, [text, phase, stages and f"({stages})"]))
         self._bar.update(self._task, completed=done, description=text)
         if not self._console.is_terminal and (now - self._last_line >= LINE_EVERY_SECONDS or done == self._total):
-            self._console.print(text, soft_wrap=True)
+            self.say(text)
             self._last_line = now

@@ -1,7 +1,8 @@
 """rsl_rl's runner, made to work on gloo, to save safely and to resume exactly."""
 
+import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -78,13 +79,31 @@ class Runner(OnPolicyRunner):
             self.alg.prepare(cloning, self._first_update, teacher, samples, _binary_values(env))
         if self.gpu_world_size > 1:
             self.alg.broadcast_parameters()
-        if settings["init_at_random_ep_len"]:
-            env.episode_length_buf.random_(int(env.max_episode_length))
+        self._stagger()
         self.logger = EpisodeLogger(env, str(log_dir), settings, self.gpu_world_size, self.gpu_global_rank, milestones)  # pyright: ignore[reportIncompatibleVariableOverride]
 
     @property
     def phase(self) -> str:
         return "cloning" if isinstance(self.alg, CloningPPO) and self.alg.is_cloning else ""
+
+    @property
+    def acts_alone(self) -> bool:
+        return not (isinstance(self.alg, CloningPPO) and self.alg.teachers_share)
+
+    @contextlib.contextmanager
+    def borrowed_env(self) -> Iterator[Env]:
+        """For use between two updates. Afterwards the training goes on from new episodes."""
+        env = self._task_env
+        with torch.inference_mode():
+            held = dict(env.obs_buf)
+            yield env
+            # rsl_rl's loop keeps the last observations in a local variable, so those very tensors must change.
+            for group, values in env.reset()[0].items():
+                held[group].copy_(values)
+            for network in (self.alg.actor, self.alg.critic):
+                network.reset(torch.ones(env.num_envs, device=env.device))
+            self._stagger()
+        self.logger.forget_running_episodes()
 
     def train(self, updates: int, after_update: Callable[[Tally], None] = lambda _: None) -> None:
         def count(tally: Tally) -> None:
@@ -115,6 +134,10 @@ class Runner(OnPolicyRunner):
             infos["samples"] = samples
         save_checkpoint(Path(path), self.alg.save() | {"iter": self.updates_done - 1, "infos": infos})
         self.logger.save_model(path, self.updates_done - 1)
+
+    def _stagger(self) -> None:
+        if self.cfg["init_at_random_ep_len"]:
+            self._task_env.episode_length_buf.random_(int(self._task_env.max_episode_length))
 
     def _follow_gamma_change(self) -> None:
         if (change := self.cfg["later_gamma"]) and self.updates_done >= change["from_iteration"]:

@@ -4,9 +4,11 @@ import contextlib
 import logging
 import shlex
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import torch.distributed as dist
 
@@ -18,12 +20,13 @@ from rltask.rollout.evaluation import evaluate
 from rltask.rollout.saved_evaluation import save_evaluation
 from rltask.rollout.scores import DEFAULT_EPISODES, Evaluation
 from rltask.runs.overrides import keys_of, refuse_outranked, refuse_unused
-from rltask.runs.run_folder import TEACHER, TEACHER_RUN, RunFolder, load_checkpoint, save_checkpoint
+from rltask.runs.run_folder import TEACHER, TEACHER_RUN, RunFolder, save_checkpoint, updates_in
 from rltask.runs.selection import Selection, select
 from rltask.simulation.machine import CLONING_ENVS
 from rltask.training.diagnosis import Diagnosis
 from rltask.training.networks import check_networks, unseen_images
 from rltask.training.placement import is_first_worker, is_under_torchrun, place, place_again
+from rltask.training.rate_check import check_until
 from rltask.training.start import choose_start
 from rltask.training.teacher import read_teacher, state_task
 from rltask.training.worker import Plan, join_workers, work
@@ -40,21 +43,28 @@ class TrainingResult:
     """Where the evaluation's episodes got stuck, if many did."""
 
 
-def train(
+def train(selection: Selection, *, eval_episodes: int = DEFAULT_EPISODES, **options: Any) -> TrainingResult:
+    """Train into a new run folder. ``options`` are those of :func:`new_run`."""
+    with new_run(selection, **options) as (plan, workers):
+        return _carry_out(plan, workers, eval_episodes)
+
+
+@contextlib.contextmanager
+def new_run(
     selection: Selection,
     *,
     num_envs: int | None = None,
     seed: int | None = None,
     device: str | None = None,
     max_iterations: int | None = None,
+    until: float | None = None,
     out: Path | None = None,
     workers: int | None = None,
-    eval_episodes: int = DEFAULT_EPISODES,
     init: Path | None = None,
     demos: Path | None = None,
     teacher: Path | None = None,
-) -> TrainingResult:
-    """Train into a new run folder. ``num_envs`` is the total over all workers.
+) -> Iterator[tuple[Plan, int]]:
+    """Write a run's settings and hold its lock. Yields its plan and workers. ``num_envs`` is the total over those.
 
     It starts from the weights of the run ``init``, or by copying the trajectory ``demos`` or the task's demonstration.
     A policy that sees images copies the run ``teacher``, or else one that is trained first.
@@ -63,7 +73,9 @@ def train(
     refuse_unused(selection.overrides, ("max_episodes",))
     options = {"num_envs": num_envs, "agent.seed": seed, "agent.device": device, "agent.max_iterations": max_iterations}
     options |= {"seed": "" if "agent.seed" in given else seed, "device": "" if "agent.device" in given else device}
-    refuse_outranked(selection.overrides, options | {"agent.run_name": out, "agent.experiment_name": out})
+    refuse_outranked(
+        selection.overrides, options | {"agent.until": until, "agent.run_name": out, "agent.experiment_name": out}
+    )
     task, agent = selection.task, selection.agent
     defaults = task.run_defaults
     if task.has_program:
@@ -93,15 +105,17 @@ def train(
             raise UserError(f"An environment keeps its shape, so {shapes} shapes need that many, not {num_envs}.")
         num_envs = -(-shapes // workers) * workers
     seed = training_seed(defaults.seed, agent, seed)
-    agent = agent.model_copy(update={"seed": seed, "max_iterations": max_iterations or agent.max_iterations})
+    ending = {"max_iterations": max_iterations or agent.max_iterations, "until": until or agent.until}
+    check_until(task, agent := agent.model_copy(update={"seed": seed, **ending}))
     if not is_first_worker():
-        return _carry_out(Plan(task.portable, agent, num_envs, device, out or Path()), workers, 0)
+        yield Plan(task.portable, agent, num_envs, device, out or Path()), workers
+        return
     run = RunFolder.create(out, agent.experiment_name or task.id, agent.run_name)
     with run.locked():
         run.write_settings(task, agent, num_envs, workers, device, initial, recorded, taught)
         try:
             # From the run's own copy, which no edit of the originals can change.
-            return _carry_out(Plan(run.task().portable, agent, num_envs, device, run.path), workers, eval_episodes)
+            yield Plan(run.task().portable, agent, num_envs, device, run.path), workers
         except Exception:
             run.clear_if_untrained()
             raise
@@ -112,6 +126,7 @@ def resume(
     *,
     device: str | None = None,
     max_iterations: int | None = None,
+    until: float | None = None,
     workers: int | None = None,
     eval_episodes: int = DEFAULT_EPISODES,
 ) -> TrainingResult:
@@ -120,23 +135,24 @@ def resume(
     info, task, agent = run.info, run.task(), run.agent()
     device, num_envs, workers = place_again(info, device, workers)
     with run.locked() if is_first_worker() else contextlib.nullcontext():
-        if max_iterations is not None:
-            if max_iterations < (done := _updates_in(run.latest_checkpoint())):
+        if max_iterations or until:
+            done, total = run.saved_updates, max_iterations or agent.max_iterations
+            if total < done:
                 raise UserError(f"{folder} already has {done} updates, and --max_iterations counts them too.")
-            agent = agent.model_copy(update={"max_iterations": max_iterations})
+            if until and total == done:
+                raise UserError(f"{folder} has had all its {done} updates. Give --until a higher --max_iterations.")
+            # A finished run that is given more updates would otherwise stop at the rate that it already has.
+            ending = {"max_iterations": total, "until": until or (agent.until if done < agent.max_iterations else None)}
+            check_until(task, agent := agent.model_copy(update=ending))
             if is_first_worker():
-                run.write_agent(task, agent)
+                run.change_agent(**ending)
         plan = Plan(task.portable, agent, num_envs, device, folder, run.latest_checkpoint())
         return _carry_out(plan, workers, eval_episodes)
 
 
-def _updates_in(checkpoint: Path | None) -> int:
-    return load_checkpoint(checkpoint)["iter"] + 1 if checkpoint else 0
-
-
 def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
     run, is_first = RunFolder(plan.folder), is_first_worker()
-    is_unfinished = _updates_in(plan.checkpoint) < plan.agent.max_iterations
+    is_unfinished = updates_in(plan.checkpoint) < plan.agent.max_iterations
     try:
         if is_unfinished:
             _train_teacher(plan, workers)
@@ -155,6 +171,8 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
             evaluation = evaluate(trained, eval_episodes, device=plan.device, watch=diagnosis.watch)
             save_evaluation(run, evaluation)
             advice = diagnosis.advice(evaluation)
+            if (until := plan.agent.until) and (evaluation.success_rate or 0) < until:
+                advice = f"This is below the {until:.1%} of --until. {advice}".strip()
     except (KeyboardInterrupt, WorkerError, OSError, UserError) as error:
         checkpoint = is_first and run.latest_checkpoint()
         if checkpoint or (is_first and isinstance(error, KeyboardInterrupt)):
@@ -167,7 +185,7 @@ def _carry_out(plan: Plan, workers: int, eval_episodes: int) -> TrainingResult:
 def _train_teacher(plan: Plan, workers: int) -> None:
     """Unless the run has its teacher, or needs none. That training is a run of its own within this one."""
     cloning, folder = plan.agent.cloning, plan.folder / TEACHER_RUN
-    if not (cloning and _updates_in(plan.checkpoint) < cloning.updates) or isinstance(plan.task, str):
+    if not (cloning and updates_in(plan.checkpoint) < cloning.updates) or isinstance(plan.task, str):
         return
     if (
         not (task := registry.read_task(plan.task)).has_teacher

@@ -18,10 +18,11 @@ from rltask.env.task import open_env
 from rltask.errors import UserError
 from rltask.mdp.user_modules import user_modules
 from rltask.quiet import quiet
-from rltask.runs.run_folder import INITIAL_WEIGHTS, load_checkpoint
+from rltask.runs.run_folder import INITIAL_WEIGHTS, RunFolder, load_checkpoint
 from rltask.simulation import machine
 from rltask.training.ledger import Tally
 from rltask.training.progress import TrainingProgress
+from rltask.training.rate_check import Learnt, RateCheck
 from rltask.training.stopping import Interrupted, InvalidStreak, on_stop_signals
 from rltask.training.tuning import keep_freed_memory
 
@@ -78,6 +79,7 @@ def open_runner(plan: Plan, device: str) -> Iterator[Any]:
 def work(plan: Plan, device: str) -> None:
     """Workers agree to stop at the end of an update, so that the checkpoint is of one whole state."""
     with open_runner(plan, device) as runner:
+        check = RateCheck(runner, plan.agent.until) if plan.agent.until else None
         total, log, streak = plan.agent.max_iterations, runner.logger, InvalidStreak()
         progress = TrainingProgress(runner.updates_done, total, visible=runner.gpu_global_rank == 0)
 
@@ -96,8 +98,18 @@ def work(plan: Plan, device: str) -> None:
                     f"Training stopped: {streak.invalid} of the last {streak.episodes} episodes ended as invalid. "
                     f"The cause is {sources or 'in another worker'}."
                 )
+            if check and runner.updates_done < total and check.is_due:
+                has_passed = check.passes()
+                verdict = "The training stops." if has_passed else f"That does not yet show {plan.agent.until:.1%}."
+                progress.say(f"Deterministic actions: {check.accepted} of {check.episodes} accepted. {verdict}")
+                if has_passed:
+                    runner.save_now()
+                    if runner.gpu_global_rank == 0:
+                        # So the run counts as finished.
+                        RunFolder(plan.folder).change_agent(max_iterations=runner.updates_done)
+                    raise Learnt
 
-        with on_stop_signals(lambda: setattr(log, "stop_requested", True)), progress:
+        with on_stop_signals(lambda: setattr(log, "stop_requested", True)), progress, contextlib.suppress(Learnt):
             runner.train(total - runner.updates_done, after_update)
         if log.stop_requested:
             raise Interrupted

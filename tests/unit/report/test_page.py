@@ -35,7 +35,8 @@ def test_the_command_needs_no_simulator_and_keeps_names_as_text(make_run, evalua
     page = Page(tmp_path / "report.html")
     assert not {"script", "iframe", "video", "marquee", "blink"} & set(page.tags)
     assert all(name in page.text for name in (*names.values(), "<marquee>2", "<blink>"))
-    assert "62.5% accepted success The mean of 2 runs" in page.text and "30 of 80 episodes failed" in page.text
+    assert "62.5% accepted success 95% interval 0.0% to 100.0%. The mean of 2 runs" in page.text
+    assert "30 of 80 episodes failed" in page.text
     assert page.tags.count("svg") == 4 and all(address.startswith(("#", "data:")) for address in page.addresses)
     assert str(tmp_path) not in page.text
 

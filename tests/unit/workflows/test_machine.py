@@ -9,12 +9,20 @@ from rltask.simulation import machine
 
 @pytest.mark.parametrize(
     ("cores", "envs", "workers", "threads"),
-    [(2, 512, 2, 2), (2, 1, 1, 0), (2, 100, 1, 2), (6, 512, 4, 6), (64, 512, 8, 16), (4, 509, 1, 4), (1, 512, 1, 0)],
+    [(2, 512, 2, 2), (2, 1, 1, 0), (2, 50, 1, 0), (6, 512, 4, 6), (64, 512, 8, 16), (4, 509, 1, 4), (1, 512, 1, 0)],
 )
 def test_workers_and_threads_fit_the_cores_and_the_envs(monkeypatch, cores, envs, workers, threads):
     monkeypatch.setattr(machine, "machine_cores", lambda: cores)
     monkeypatch.setattr(machine, "WORKER_BYTES", 1)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert (machine.default_workers("cpu", envs), machine.default_physx_threads(envs)) == (workers, threads)
+
+
+@pytest.mark.parametrize(("value", "threads"), [("3", 3), ("2,1", 2), ("", 8), ("0", 8)])
+def test_omp_num_threads_is_respected(monkeypatch, value, threads):
+    monkeypatch.setattr(machine, "machine_cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", value)
+    assert machine.own_cores() == machine.default_physx_threads(4096) == threads
 
 
 def test_cuda_is_chosen_when_present_with_thousands_of_envs_and_a_worker_per_gpu(monkeypatch):

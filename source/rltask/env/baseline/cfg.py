@@ -18,6 +18,7 @@ from isaaclab.managers import (
 from isaaclab.utils import configclass
 
 from rltask.env.factories import reference_task
+from rltask.env.task import DeclaredTask
 
 TERMS = "rltask.env.baseline.terms"
 ROBOT, CUBE = SceneEntityCfg("Manipulator"), SceneEntityCfg("cube")
@@ -97,8 +98,8 @@ class PushCubeEnvCfg(ManagerBasedRLEnvCfg):
     tcp_offset: list[list[float]] = field(default_factory=list)
 
 
-def push_cube_cfg() -> PushCubeEnvCfg:
-    reference = reference_task()
-    declared = reference.env_cfg()
-    tcp = reference.deployment.robot.frames["tcp/arm"]
+def push_cube_cfg(scene_of: DeclaredTask | None = None) -> PushCubeEnvCfg:
+    task = scene_of or reference_task()
+    declared = task.env_cfg()
+    tcp = task.deployment.robot.frames["tcp/arm"]
     return PushCubeEnvCfg(sim=declared.sim, scene=declared.scene, tcp_offset=tcp.offset)

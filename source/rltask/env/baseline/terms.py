@@ -43,15 +43,15 @@ class GoalCommand(CommandTerm):
         pass
 
 
-def _cube_position(env: Any) -> Tensor:
+def cube_position(env: Any) -> Tensor:
     return env.scene[CUBE].data.root_pos_w.torch - env.scene.env_origins
 
 
-def _goal_distance(env: Any) -> Tensor:
-    return torch.linalg.norm((env.command_manager.get_command("goal") - _cube_position(env))[:, :2], dim=1)
+def goal_distance(env: Any) -> Tensor:
+    return torch.linalg.norm((env.command_manager.get_command("goal") - cube_position(env))[:, :2], dim=1)
 
 
-def _tcp_matrix(env: Any, flange: SceneEntityCfg) -> Tensor:
+def tcp_matrix(env: Any, flange: SceneEntityCfg) -> Tensor:
     if not hasattr(env, "tcp_offset"):
         env.tcp_offset = torch.tensor(env.cfg.tcp_offset, device=env.device)
     pose = env.scene[ROBOT].data.body_link_pose_w.torch[:, flange.body_ids].squeeze(1)
@@ -66,22 +66,22 @@ def joint_positions(env: Any) -> Tensor:
 
 
 def tcp_pose(env: Any, flange: SceneEntityCfg) -> Tensor:
-    return _tcp_matrix(env, flange).flatten(1)
+    return tcp_matrix(env, flange).flatten(1)
 
 
 def cube_pose(env: Any) -> Tensor:
-    return make_pose(_cube_position(env), matrix_from_quat(env.scene[CUBE].data.root_quat_w.torch)).flatten(1)
+    return make_pose(cube_position(env), matrix_from_quat(env.scene[CUBE].data.root_quat_w.torch)).flatten(1)
 
 
 def reaching_behind_cube(env: Any, flange: SceneEntityCfg) -> Tensor:
-    cube = _cube_position(env)
+    cube = cube_position(env)
     point = cube - 0.03 * torch.nn.functional.normalize(env.command_manager.get_command("goal") - cube, dim=1)
     point[:, 2] += 0.015
-    return 1 - torch.tanh(8 * torch.linalg.norm(point - _tcp_matrix(env, flange)[:, :3, 3], dim=1))
+    return 1 - torch.tanh(8 * torch.linalg.norm(point - tcp_matrix(env, flange)[:, :3, 3], dim=1))
 
 
 def cube_near_goal(env: Any) -> Tensor:
-    return torch.exp(-_goal_distance(env).square() / (2 * 0.12**2))
+    return torch.exp(-goal_distance(env).square() / (2 * 0.12**2))
 
 
 def action_change(env: Any) -> Tensor:
@@ -96,4 +96,4 @@ def success_bonus(env: Any) -> Tensor:
 def cube_at_goal(env: Any) -> Tensor:
     """As in the declared task, the goal does not count on the last step or after a fall."""
     in_time = env.episode_length_buf < env.max_episode_length
-    return (_goal_distance(env) < 0.1) & in_time & (_cube_position(env)[:, 2] >= -0.1)
+    return (goal_distance(env) < 0.1) & in_time & (cube_position(env)[:, 2] >= -0.1)

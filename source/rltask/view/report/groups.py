@@ -3,15 +3,15 @@
 import json
 from dataclasses import dataclass
 from itertools import cycle
-from statistics import fmean
 from typing import Any
 
 from rltask.declaration.fingerprint import without_run_time_keys
+from rltask.rollout.comparison import Difference, OverSeeds, differences
 from rltask.rollout.scores import ScoredEpisode
 from rltask.view.report.runs import Run
 
 COLORS = ("#2563c9", "#e07b1a", "#8a4fc7", "#0f9b9b", "#c7407f", "#7a6a1f", "#55606e")
-NOT_LEARNING = {"deployment", "seed", "device", "max_iterations", "save_interval", "experiment_name", "run_name"}
+NOT_LEARNING = {"deployment", "seed", "device", "save_interval", "experiment_name", "run_name"}
 NOT_LEARNING |= {"logger", "wandb_project", "check_for_nan"}
 """Agent settings that do not set two runs apart."""
 SHOWN_DIFFERENCES = 3
@@ -31,12 +31,19 @@ class Group:
         return [episode for run in measured for episode in run.episodes]
 
     @property
-    def rates(self) -> list[float]:
-        return [run.summary.success_rate for run in self.runs if run.summary and run.summary.success_rate is not None]
+    def is_unfinished(self) -> bool:
+        return not any(run.is_finished and run.summary for run in self.runs)
 
     @property
-    def mean_rate(self) -> float | None:
-        return fmean(self.rates) if self.rates else None
+    def rates(self) -> OverSeeds | None:
+        """Of the finished runs, or of the others if there is none."""
+        summaries = [run.summary for run in self.runs if run.summary and (run.is_finished or self.is_unfinished)]
+        rates = [summary.success_rate for summary in summaries if summary.success_rate is not None]
+        return OverSeeds(rates, min(summary.episodes for summary in summaries)) if rates else None
+
+
+def compare_groups(groups: list[Group]) -> list[Difference]:
+    return differences({group.label: rates for group in groups if (rates := group.rates) and not group.is_unfinished})
 
 
 def group_runs(runs: list[Run]) -> dict[str, list[Group]]:
@@ -66,7 +73,9 @@ def _labelled(groups: list[list[Run]]) -> list[Group]:
 
 
 def _training(run: Run) -> dict[str, Any]:
-    return {"num_envs": run.info.num_envs, "agent": run.agent.model_dump(mode="json", exclude=NOT_LEARNING)}
+    # A run that reaches its `until` lowers its total to the updates that it took.
+    ignored = NOT_LEARNING | ({"max_iterations"} if run.agent.until else set())
+    return {"num_envs": run.info.num_envs, "agent": run.agent.model_dump(mode="json", exclude=ignored)}
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -10,7 +10,7 @@ import jinja2
 from rltask.files import check_destination, write_atomically
 from rltask.view.report import breakdown, curves
 from rltask.view.report.charts import learning_chart
-from rltask.view.report.groups import group_runs
+from rltask.view.report.groups import compare_groups, group_runs
 from rltask.view.report.maps import failure_maps
 from rltask.view.report.runs import Run, evaluate_missing, read_runs
 
@@ -42,6 +42,7 @@ def render_page(runs: list[Run]) -> str:
         version=version("rltask"),
         success_chart=lambda groups: learning_chart(groups, curves.SUCCESS),
         return_chart=lambda groups: learning_chart(groups, curves.RETURN),
+        compare_groups=compare_groups,
         causes=breakdown.causes,
         funnels=breakdown.funnels,
         shapes=breakdown.shapes,

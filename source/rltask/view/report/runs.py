@@ -14,7 +14,7 @@ from rltask.declaration.documents import read_document
 from rltask.errors import UserError
 from rltask.rollout.saved_evaluation import SUMMARY, load_evaluation
 from rltask.rollout.scores import Evaluation, ScoredEpisode
-from rltask.runs.run_folder import RunFolder, RunInfo
+from rltask.runs.run_folder import TEACHER_RUN, RunFolder, RunInfo, updates_in
 from rltask.runs.selection import select
 from rltask.view.report.curves import Curve, curve, read_updates
 
@@ -52,7 +52,16 @@ class Run:
 
     @property
     def saved_updates(self) -> int:
-        return int(self.checkpoint.stem.removeprefix("model_")) + 1 if self.checkpoint else 0
+        return updates_in(self.checkpoint)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.saved_updates >= self.agent.max_iterations
+
+    @property
+    def transitions(self) -> int:
+        """The evaluation's count includes those of a teacher and of checks."""
+        return self.summary.train_transitions if self.summary else self.saved_updates * self.per_update
 
     @property
     def per_update(self) -> int:
@@ -96,7 +105,7 @@ def _run_folders(path: Path) -> list[Path]:
     below = [file.parent for depth in range(1, FOLDER_DEPTH + 1) for file in path.glob("*/" * depth + "run.json")]
     if not below:
         raise UserError(f"{path} is not a run folder and holds none: there is no run.json.")
-    return sorted(below)
+    return sorted(folder for folder in below if not (folder.name == TEACHER_RUN and RunFolder.is_run(folder.parent)))
 
 
 def _read(name: str, folder: RunFolder) -> Run:
