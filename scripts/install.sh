@@ -17,11 +17,22 @@ find_python() {
     return 1
 }
 
+# With whatever Python there is, install uv, which fetches 3.12 into its own folder.
+fetch_python() {
+    local uv tools=$venv.tools
+    if ! uv=$(command -v uv); then
+        python3 -m venv "$tools" && "$tools/bin/python" -m pip install --quiet uv >&2 && uv=$tools/bin/uv
+    fi
+    "$uv" python install --no-bin 3.12 >&2 && "$uv" python find --system --managed-python 3.12
+    local status=$?
+    rm -rf "$tools"
+    return $status
+}
+
 if [ ! -x "$venv/bin/uv" ]; then
-    if ! python=$(find_python); then
+    if ! python=$(find_python || { [ -z "${PYTHON:-}" ] && fetch_python; }); then
         cat >&2 <<'MESSAGE'
-rltask needs Python 3.12, as Isaac Lab 3.0 does, and none was found. Install it with one of
-    uv python install 3.12
+rltask needs Python 3.12, as Isaac Lab 3.0 does. None was found, and uv could not fetch it. Install it with one of
     pyenv install 3.12
     sudo apt install python3.12 python3.12-venv
 and run make again. To name an interpreter: make PYTHON=/path/to/python3.12

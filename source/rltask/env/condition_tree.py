@@ -22,6 +22,9 @@ class Node:
     stages: list[str]
     """The parts, if they have to hold in order."""
     is_negated: bool
+    """By a ``not`` here or further out."""
+    negates: bool
+    """By a ``not`` of its own."""
 
 
 def condition_tree(task: DeclaredTask) -> list[Node]:
@@ -33,7 +36,7 @@ def condition_tree(task: DeclaredTask) -> list[Node]:
             kinds = [task.terms.find("condition", each.func).target for each in terms]
             flips = sum(hasattr(kind, "negates") for kind in kinds) + is_negated
             stages = list(term.parts) if hasattr(kinds[-1], "has_stages") else []
-            yield Node(f"{owner}.{key}", depth, terms, stages, flips % 2 == 1)
+            yield Node(f"{owner}.{key}", depth, terms, stages, flips % 2 == 1, flips % 2 != is_negated)
             yield from nodes(f"{owner}.{key}", term.parts, depth + 1, flips % 2 == 1)
 
     groups = {group: getattr(task.deployment.rl_task, group, {}) for group in CONDITION_GROUPS}

@@ -6,7 +6,7 @@ frame's fixed offset, is one outer product and one matrix product, where the usu
 
 import numpy as np
 import torch
-from isaaclab.utils.math import matrix_from_quat, quat_from_matrix, quat_mul
+from isaaclab.utils.math import matrix_from_quat, quat_conjugate, quat_from_matrix, quat_mul
 from torch import Tensor
 
 
@@ -19,6 +19,22 @@ def _rotation_coefficients() -> Tensor:
     return torch.nn.functional.pad(
         (quadratic - squares[:, None] - squares[None, :]).reshape(16, 3, 3) / 2, (0, 1, 0, 1)
     )
+
+
+class Turns:
+    """The rotation vectors between quaternions. Isaac Lab's formula takes over a hundred operations."""
+
+    def __init__(self, device: str) -> None:
+        basis = torch.eye(4)
+        products = quat_mul(basis.repeat_interleave(4, dim=0), quat_conjugate(basis.repeat(4, 1)))
+        self._coefficients = products.to(device)
+
+    def between(self, own: Tensor, wanted: Tensor) -> Tensor:
+        """The shorter way round, in the environment's axes."""
+        turn = (wanted.unsqueeze(2) * own.unsqueeze(1)).view(-1, 16) @ self._coefficients
+        axis, cosine = turn.split(3, dim=1)
+        sine = torch.linalg.vector_norm(axis, dim=1, keepdim=True).clamp_min_(1e-12)
+        return axis * torch.atan2(sine, cosine.abs()).div_(sine).mul_(2).copysign_(cosine)
 
 
 class FixedFrame:

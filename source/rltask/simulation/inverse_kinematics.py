@@ -7,6 +7,7 @@ from isaaclab.managers import SceneEntityCfg
 from isaaclab.utils.math import compute_pose_error, matrix_from_quat
 from torch import Tensor
 
+from rltask.simulation.frames import Turns
 from rltask.simulation.state import SceneState
 
 Held = Literal["orientation", "approach", "position"]
@@ -39,13 +40,14 @@ class TcpSolver:
         self._state, self._frame, self._joints, self._damping, self._held = state, frame, joints, damping, held
         self.start_rotation = state.pose(frame)[:, 3:].clone()
         """The frame's orientation at ``init_qpos``, where the robot stands while terms are built."""
+        self._turns = Turns(str(self.start_rotation.device))
 
     def solve(self, position: Tensor, quaternion: Tensor) -> Tensor:
         state = self._state
         pose, qpos = state.pose(self._frame), state.joint_pos(self._joints)
         jacobian = state.jacobian(self._frame, self._joints)
         if self._held == "orientation":
-            error = torch.cat(compute_pose_error(pose[:, :3], pose[:, 3:], position, quaternion), dim=1)
+            error = torch.cat(self._errors(pose[:, :3], pose[:, 3:], position, quaternion), dim=1)
             return qpos + _least_squares(jacobian, error.unsqueeze(2), self._damping).squeeze(2)
         offset, (lower, upper) = (position - pose[:, :3]).unsqueeze(2), state.joint_limits(self._joints)
         first = qpos + self._position_first(jacobian, offset, quaternion)
@@ -54,6 +56,12 @@ class TcpSolver:
         forced = (bounded - qpos).masked_fill(is_free, 0.0)
         offset = offset - jacobian[:, :3] @ forced.unsqueeze(2)
         return qpos + forced + self._position_first(jacobian * is_free.unsqueeze(1), offset, quaternion)
+
+    def _errors(self, position: Tensor, rotation: Tensor, *wanted: Tensor) -> tuple[Tensor, Tensor]:
+        if self._state.physics_version == 1:
+            # The trajectories of that time replay exactly only with its rounding.
+            return compute_pose_error(position, rotation, wanted[0], wanted[1])
+        return wanted[0] - position, self._turns.between(rotation, wanted[1])
 
     def _position_first(self, jacobian: Tensor, offset: Tensor, quaternion: Tensor) -> Tensor:
         """The step to the position, plus one towards the approach that leaves the position alone."""

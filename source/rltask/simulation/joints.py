@@ -34,7 +34,7 @@ class JointState:
 
     def __init__(self, env: Env, layout: Scene, store: StateStore) -> None:
         self._env, self._scene, self._layout, self._store = env, env.scene, layout, store
-        self._robot = layout.robot.uid
+        self._robot, self.physics_version = layout.robot.uid, layout.robot.physics_version
         self._drives = {uid: _Drives(env.scene[uid]) for uid in layout.jointed}
         self._effort_sensors = effort_sensors(env, list(layout.jointed))
         self._mimics = {

@@ -49,12 +49,10 @@ class LiveEpisodes:
 
     def failure(self, shown: ShownEpisode) -> ShownEpisode | None:
         """A failure of any environment that has not been asked for yet. None until more steps bring one."""
-        while self._failures:
-            if (episode := self._failures.popleft()) is not shown:
-                return episode
-        return None
+        return self._failures.popleft() if self._failures else None
 
     def restart(self, shown: ShownEpisode) -> ShownEpisode:
+        self._failures.clear()
         self._rollout.restart()
         return self.following(shown)
 

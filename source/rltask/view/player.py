@@ -1,6 +1,7 @@
 """Which step of which episode is shown, and how that moves with time."""
 
 import math
+from weakref import WeakSet
 
 import torch
 
@@ -21,8 +22,11 @@ class Player:
         self.is_playing = self.pauses_at_endings = self.is_seeking = False
         self.speed = 1.0
         self._due = -math.inf
-        self._seen: ShownEpisode | None = None
-        self.show(source.numbers[0] if first is None else first)
+        self._watched = WeakSet[ShownEpisode]()
+        """The episodes whose ending has been in view."""
+        self._left: dict[int, tuple[ShownEpisode, int]] = {}
+        """By number, the ended episodes from which another was picked."""
+        self._open(source.numbers[0] if first is None else first)
 
     @property
     def frame(self) -> Frame:
@@ -35,17 +39,20 @@ class Player:
     def table(self) -> Table:
         return make_table(self.task, self.episode, self.index)
 
-    @torch.no_grad()
     def show(self, number: int) -> None:
-        """An environment as it is now, or the start of a trajectory's episode."""
-        episode = self.source.episode(number)
-        self._go(episode, 0 if episode.result else len(episode.frames) - 1)
+        """An environment as it is now, or the start of a trajectory's episode, unless an ended one was left there."""
+        if self.episode.result and not self.is_playing:
+            self._left[self.episode.number] = self.episode, self.index
+        self._go(*self._left.pop(number)) if number in self._left else self._open(number)
 
     @torch.no_grad()
     def step(self) -> None:
         """Through the steps that are kept, then through physics, and from an ending to the next episode's start."""
         if self.is_at_ending:
             return self._go(self.source.following(self.episode), 0)
+        if self.source.inputs and self.episode.result is None:
+            # Physics cannot go back, and a kept step would ignore the sliders.
+            self.index = len(self.episode.frames) - 1
         if self.index == len(self.episode.frames) - 1:
             self.source.advance()
         return self._go(self.episode, self.index + 1)
@@ -53,6 +60,7 @@ class Player:
     @torch.no_grad()
     def reset(self) -> None:
         """New episodes in all environments, or a trajectory's episode from its start."""
+        self._left.clear()
         self._go(self.source.restart(self.episode), 0)
 
     def single_step(self) -> None:
@@ -65,6 +73,7 @@ class Player:
 
     def play(self) -> None:
         self.is_playing, self._due = True, -math.inf
+        self._left.clear()
 
     def pause(self) -> None:
         self.is_playing = self.is_seeking = False
@@ -72,7 +81,6 @@ class Player:
     def seek_failure(self) -> None:
         """From the next tick, run at full speed until an episode fails, and pause on its last step."""
         self.is_playing = self.is_seeking = True
-        self._seen = self.episode if self.is_at_ending else None
 
     @torch.no_grad()
     def tick(self, now: float) -> bool:
@@ -97,7 +105,18 @@ class Player:
     def _failure(self) -> ShownEpisode | None:
         shown = self.episode
         has_failed = shown.result is not None and shown.result.success is False
-        return shown if has_failed and shown is not self._seen else self.source.failure(shown)
+        if has_failed and shown not in self._watched:
+            return shown
+        while (failure := self.source.failure(shown)) in self._watched:
+            pass
+        return failure
+
+    @torch.no_grad()
+    def _open(self, number: int) -> None:
+        episode = self.source.episode(number)
+        self._go(episode, 0 if episode.result else len(episode.frames) - 1)
 
     def _go(self, episode: ShownEpisode, index: int) -> None:
         self.episode, self.index = episode, min(max(index, 0), len(episode.frames) - 1)
+        if self.is_at_ending:
+            self._watched.add(episode)

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rltask.env.condition_tree import Node, condition_tree
+from rltask.declaration.deployment import Deployment
+from rltask.env.condition_tree import VALIDATORS, Node, condition_tree
 from rltask.env.task import DeclaredTask
 from rltask.view.history import Frame, ShownEpisode
 
@@ -27,6 +28,10 @@ class ConditionLine:
     """The numbers that the file gives it, such as ``tolerance``."""
     stages: list[str]
     """Of a sequence."""
+    denied: str = ""
+    """The condition that a ``not`` turns round."""
+    is_passed: bool = False
+    """Whether it is a stage that its sequence has left behind."""
 
     @property
     def label(self) -> str:
@@ -34,6 +39,8 @@ class ConditionLine:
 
     @property
     def state(self) -> str:
+        if self.is_passed and not self.satisfied:
+            return "passed"
         return "-" if self.satisfied is None else "invalid" if self.valid is False else ("no", "yes")[self.satisfied]
 
     @property
@@ -41,7 +48,7 @@ class ConditionLine:
         is_unwanted = self.name.startswith(("failure.", "truncation."))
         if self.valid is False or (self.satisfied and is_unwanted):
             return "bad"
-        return "good" if self.satisfied else "plain"
+        return "good" if self.satisfied or (self.is_passed and not is_unwanted) else "plain"
 
     @property
     def values(self) -> str:
@@ -54,7 +61,8 @@ class ConditionLine:
 
     @property
     def asked(self) -> str:
-        return f"({_listed(self.limits)})" if self.limits else ""
+        words = ": ".join(filter(None, [self.denied and f"not {self.denied}", _listed(self.limits)]))
+        return words and f"({words})"
 
 
 @dataclass(frozen=True)
@@ -110,7 +118,18 @@ def make_table(task: DeclaredTask, episode: ShownEpisode, index: int) -> Table:
         strict=True,
     )
     conditions = _condition_lines(condition_tree(task), frame, env_id)
-    return Table(status, tone, episode.note, conditions, [RewardLine(*line) for line in paid])
+    notes = [episode.note, _why_not_accepted(result.cause, conditions, deployment) if result and tone == "bad" else ""]
+    return Table(status, tone, " ".join(filter(None, notes)), conditions, [RewardLine(*line) for line in paid])
+
+
+def _why_not_accepted(cause: str, conditions: list[ConditionLine], deployment: Deployment) -> str:
+    """Where the table alone would read as a success."""
+    goals = [line for line in conditions if not line.depth and line.name.startswith(("success.", VALIDATORS))]
+    if cause != "time_limit" or not goals or not all(line.satisfied for line in goals):
+        return ""
+    if deployment.task_program:
+        return "The validators hold, but the time ran out before the program's last segment was finished."
+    return "The goal holds, but it came on the last step, where the time limit counts first."
 
 
 def _condition_lines(nodes: list[Node], frame: Frame, env_id: int) -> list[ConditionLine]:
@@ -119,6 +138,7 @@ def _condition_lines(nodes: list[Node], frame: Frame, env_id: int) -> list[Condi
         if name not in metrics:
             owner = max((owner for owner in metrics if name.startswith(f"{owner}.")), key=len)
             metrics[owner][name.removeprefix(f"{owner}.")] = values[env_id].tolist()
+    passed = {f"{node.name}.{key}" for node in nodes for key in node.stages[: int(metrics[node.name].get("stage", 0))]}
     return [
         ConditionLine(
             node.name,
@@ -128,6 +148,8 @@ def _condition_lines(nodes: list[Node], frame: Frame, env_id: int) -> list[Condi
             metrics[node.name],
             {key: value for term in node.terms for key, value in term.params.items() if _is_limit(key, value)},
             node.stages,
+            node.terms[-1].func if node.negates else "",
+            node.name in passed,
         )
         for node in nodes
     ]

@@ -19,9 +19,11 @@ def play(env, goals):
     put_cube(env, [[-0.3, 0.1, 0.051], [-0.6, -0.4, 0.3], [-0.5, -0.3, 0.051]])
     goals[:, :3] = torch.tensor([[-0.5, -0.1, 0.05], [0.1, 0.2, 0.05], [-0.5, -0.25, 0.05]])
     actions = torch.rand(6, 3, 6, generator=torch.Generator().manual_seed(0)) * 2 - 1
-    steps = [env.step(action) for action in actions]
+    ended = env.step(actions[0])[2].clone()
     # The first reward has the progress from where the reset had put the cube.
-    return torch.stack([torch.cat([seen["policy"][0], reward[:1]]) for seen, reward, *_ in steps[1:]]), steps[0][2]
+    return torch.stack(
+        [torch.cat([seen["policy"][0], paid[:1]]) for seen, paid, *_ in map(env.step, actions[1:])]
+    ), ended
 
 
 def test_the_same_actions_give_the_same_observations_rewards_and_endings():

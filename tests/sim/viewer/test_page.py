@@ -127,7 +127,6 @@ def test_the_command_serves_a_trajectory_on_loopback_until_interrupted(tab):
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as viewer:
         try:
             visit(tab, re.search(r"http://127.0.0.1:\d+", viewer.stdout.readline())[0])
-            click(tab, "Pause")
             tab.get_by_role("button", name="Play").wait_for()
             type_into(tab, "Episode", str(last.index))
             type_into(tab, "Step", str(last.result.steps))

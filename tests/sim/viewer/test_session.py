@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import signal
 import time
 from pathlib import Path
 
@@ -153,13 +154,61 @@ def test_a_run_acts_by_its_checkpoint_and_the_search_stops_on_each_failure_once(
     assert (player.source.actor, player.source.inputs) == ("model_50.pt", [])
     found = []
     for _ in range(3):
-        player.seek_failure()
-        while player.is_playing:
-            player.tick(0.0)
-        assert player.is_at_ending and player.episode.result.success is False
+        assert next_failure(player).result.success is False and player.is_at_ending
         found.append(player.episode)
     assert len(set(found)) == 3 and [episode.number for episode in found[:2]] == [0, 1]
     assert not np.allclose(found[0].frames[0].bodies, found[0].frames[-1].bodies, atol=0.02)
+
+
+def next_failure(player):
+    player.seek_failure()
+    while player.is_playing:
+        player.tick(0.0)
+    return player.episode
+
+
+def test_the_next_failure_is_never_one_that_was_watched_or_that_a_reset_ended(session, tmp_path):
+    data = deployment(max_episode_steps=3, rl_task={"success": {"near": NEAR}})
+    player = session.load(saved(tmp_path, data), Options(num_envs=3))
+    to_ending(player)
+    watched = player.episode
+    player.scrub(1)
+    second = next_failure(player)
+    assert (watched.number, second.number) == (0, 1)
+
+    player.scrub(2)
+    player.show(0)
+    player.show(1)
+    assert (player.episode, player.index) == (second, 2)
+
+    player.reset()
+    assert next_failure(player).number == 1 and player.source.causes == {"time_limit": 6}
+
+
+def test_a_step_by_hand_takes_the_sliders_even_after_scrubbing_back(session):
+    player = session.load("RLTask-PushCube-v1", Options(num_envs=1))
+    player.step()
+    player.step()
+    player.scrub(0)
+    player.source.action[0] = 0.5
+    player.single_step()
+    assert player.index == 3 and session.env.action_manager.action[0, 0] == 0.5
+
+
+def test_passed_stages_negations_and_a_goal_on_the_last_step_are_explained(session, tmp_path):
+    falling = {"func": "object_above_height", "params": CUBE | {"height": 0.38}}
+    away = {"func": "not", "params": {"condition": NEAR}}
+    late = {"func": "held_for", "params": {"steps": 6, "condition": away}}
+    stages = {"func": "sequence", "params": {"conditions": {"falling": falling, "high": HIGH}}}
+    data = deployment(max_episode_steps=6, rl_task={"success": {"task": stages, "late": late}})
+    data["env"]["events"]["drop"] = {
+        "func": "randomize_rigid_object_pose",
+        "params": CUBE | {"position_range": [[0, 0, 0.35], [0, 0, 0.35]]},
+    }
+    to_ending(player := session.load(saved(tmp_path, data), Options(num_envs=1)))
+    assert lines(player)["success.task.falling"].state == "passed"
+    assert lines(player)["success.late"].asked == "(not object_near_target: steps 6, tolerance 0.001)"
+    assert player.table().status == "Ended by time_limit at step 6" and "on the last step" in player.table().note
 
 
 def test_a_program_shows_its_segment_and_ends_by_its_validators(session, tmp_path):
@@ -252,6 +301,9 @@ def test_training_runs_in_another_process_and_only_one_at_a_time(session, tmp_pa
     assert ended(training).startswith("Training finished"), training.log.read_text()
     assert len(list(tmp_path.glob("runs/*/*/model_0.pt"))) == 1
 
+    # As in a window that was started in the background.
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
     stopped = session.start_training("RLTask-PushCube-v1")
+    signal.signal(signal.SIGINT, usual)
     session.stop_training()
     assert ended(stopped).startswith("Training stopped")

@@ -11,17 +11,21 @@ from rltask.view.player import Player
 
 SPEEDS = {"0.1x": 0.1, "0.25x": 0.25, "0.5x": 0.5, "1x": 1.0, "2x": 2.0, "4x": 4.0}
 SLIDER_STEP = 0.01
+BLUE, SLATE = (24, 90, 170), (73, 80, 87)
+"""Dark enough that white text on them has a contrast above 4.5."""
 
 
 class Controls:
     def __init__(self, gui: viser.GuiApi, player: Player) -> None:
         self.requests: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._player, source = player, player.source
-        self._play = self._on(gui.add_button("Play"), lambda _: player.pause() if player.is_playing else player.play())
-        self._on(gui.add_button("Single step", color="gray"), lambda _: player.single_step())
-        self._on(gui.add_button("Reset", color="gray"), lambda _: player.reset())
+        self._play = self._on(
+            gui.add_button("Play", color=BLUE), lambda _: player.pause() if player.is_playing else player.play()
+        )
+        self._on(gui.add_button("Single step", color=SLATE), lambda _: player.single_step())
+        self._on(gui.add_button("Reset", color=SLATE), lambda _: player.reset())
         if source.measures_success:
-            self._on(gui.add_button("Next failure", color="gray"), lambda _: player.seek_failure())
+            self._on(gui.add_button("Next failure", color=SLATE), lambda _: player.seek_failure())
         self._scrubber = self._on(gui.add_slider("Step", 0, 1, 1, 0), self._scrub)
         first, last = source.numbers[0], source.numbers[-1]
         picker = gui.add_number(source.noun.capitalize(), player.episode.number, min=first, max=last, step=1)
@@ -35,7 +39,7 @@ class Controls:
                     low, high, rest = (round(value, 2) for value in (entry.low, entry.high, entry.rest))
                     slider = gui.add_slider(entry.name, low, high, SLIDER_STEP, min(max(rest, low), high), marks=())
                     self._sliders.append(self._on(slider, functools.partial(source.action.__setitem__, column)))
-                self._on(gui.add_button("Hold still", color="gray"), lambda _: self._hold_still())
+                self._on(gui.add_button("Hold still", color=SLATE), lambda _: self._hold_still())
 
     def draw(self) -> None:
         player, episode = self._player, self._player.episode

@@ -3,6 +3,7 @@
 import numpy as np
 import trimesh
 import viser
+from scipy.spatial.transform import Rotation
 from trimesh.visual.material import PBRMaterial
 from trimesh.visual.texture import TextureVisuals
 
@@ -20,7 +21,9 @@ OPACITY = {"tolerance": 0.55, "region": 0.3, "height": 0.3, "target": 1.0}
 WXYZ = [3, 0, 1, 2]
 FIELD_OF_VIEW, VIEW_TURN = 0.65, 0.8
 """In radians. The turn is from the line between the robot and the centre of the scene."""
-VIEW_RISE, VIEW_DISTANCE = 0.5, 1.6
+VIEW_RISE = 0.5
+FREE_WIDTH = 0.6
+"""What the side panels leave free of a window of 1280 by 800, as a share of its height."""
 
 
 class SceneView:
@@ -52,7 +55,7 @@ class SceneView:
         self._parts = [self._add_parts(index, body) for index, body in enumerate(bodies)]
         self._indices = {body.uid: index for index, body in enumerate(bodies)}
         self._goals = [(goal, _add_goal(scene, index, goal)) for index, goal in enumerate(find_goals(task))]
-        _aim(server.initial_camera, task, frame)
+        _aim(server.initial_camera, task, frame, bodies)
 
     def draw(self, frame: Frame, env_id: int, table: Table) -> None:
         for uid, name in frame.shapes[env_id].items() - self._shapes.items():
@@ -100,9 +103,14 @@ def _add_goal(scene: viser.SceneApi, index: int, goal: Goal) -> viser.MeshHandle
     )
 
 
-def _aim(camera: viser.InitialCameraConfig, task: DeclaredTask, frame: Frame) -> None:
+def _aim(camera: viser.InitialCameraConfig, task: DeclaredTask, frame: Frame, bodies: list[Body]) -> None:
     """At all environments' bodies and goals, from in front of the robot, and to the side where y is lower."""
-    points = np.concatenate([frame.bodies[..., :3].reshape(-1, 3), frame.goals[..., :3].reshape(-1, 3)])
+    corners, furniture = [frame.goals[..., :3].reshape(-1, 3)], {each.uid for each in task.deployment.background}
+    for body, poses in zip(bodies, frame.bodies.swapaxes(0, 1), strict=True):
+        for part in body.parts if body.uid not in furniture else ():
+            box = trimesh.bounds.corners([part.vertices.min(axis=0), part.vertices.max(axis=0)])
+            corners += [Rotation.from_quat(pose[3:]).apply(box) + pose[:3] for pose in poses if np.isfinite(pose).all()]
+    points = np.concatenate([frame.bodies[..., :3].reshape(-1, 3), *corners])
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     centre = (low + high) / 2
     x, y, _ = centre - task.deployment.robot.init_pos
@@ -110,4 +118,7 @@ def _aim(camera: viser.InitialCameraConfig, task: DeclaredTask, frame: Frame) ->
     direction = np.array([np.cos(angle), np.sin(angle), VIEW_RISE])
     camera.fov = FIELD_OF_VIEW
     camera.look_at = centre
-    camera.position = centre + direction * VIEW_DISTANCE * max(float(np.linalg.norm(high - low)), 0.5)
+    direction, offsets = direction / np.linalg.norm(direction), points - centre
+    sideways = np.array([-np.sin(angle), np.cos(angle), 0])
+    spread = np.maximum(abs(offsets @ sideways) / FREE_WIDTH, abs(offsets @ np.cross(direction, sideways)))
+    camera.position = centre + direction * max(np.nanmax(spread / np.tan(FIELD_OF_VIEW / 2) + offsets @ direction), 0.8)

@@ -27,7 +27,8 @@ def serve(source: str, options: Options, host: str, port: int) -> None:
                 page = Page(server, player)
             address = {"0.0.0.0": "127.0.0.1"}.get(host, f"[{host}]" if ":" in host else host)
             print(f"{player.task.id}: open http://{address}:{server.get_port()} (Ctrl+C stops)", flush=True)
-            player.play()
+            if player.episode.result is None:
+                player.play()
             with contextlib.suppress(KeyboardInterrupt):
                 while True:
                     page.update()
