@@ -23,6 +23,8 @@ RUN useradd --create-home --no-log-init --uid "$UID" rltask \
     && install --directory --owner rltask --group rltask /home/rltask/runs /home/rltask/.cache
 USER rltask
 WORKDIR /home/rltask
+# Only runs/ outlives the container.
+ENV RLTASK_REPORT=runs/report.html
 ENV CUDA_CACHE_PATH=/home/rltask/.cache/cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility PYTHONUNBUFFERED=1
 ENTRYPOINT ["rltask"]
 CMD ["--help"]

@@ -59,7 +59,7 @@ Seed = Annotated[int | None, typer.Option("--seed", min=0, max=MAX_SEED)]
 Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or cuda:N. CUDA is the default when present.")]
 PolicyOption = Annotated[
     str | None,
-    typer.Option("--policy", help="Acts in place of a checkpoint: demonstration, zero, random, FILE.onnx or FILE.pt."),
+    typer.Option("--policy", help="Acts instead: pretrained, demonstration, zero, random, FILE.onnx or FILE.pt."),
 ]
 ChangedTerms = Annotated[
     bool,

@@ -11,7 +11,9 @@ from rltask.rollout.scores import DEFAULT_EPISODES, MAX_EPISODES
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders, or folders that hold runs.")],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.html", help="The page to write.")] = Path("report.html"),
+    out: Annotated[
+        Path, typer.Option("--out", metavar="FILE.html", envvar="RLTASK_REPORT", help="The page to write.")
+    ] = Path("report.html"),
     episodes: Annotated[
         int,
         typer.Option(

@@ -8,6 +8,7 @@ from rltask.declaration.agent import Agent, Cnn
 logger = logging.getLogger(__name__)
 
 DEFAULT_SEED = 42
+LATER_GAMMA_PPO = "rltask.training.later_gamma:LaterGammaPPO"
 PIXEL_MODEL = "rltask.rollout.pixels:PixelModel"
 
 
@@ -37,8 +38,7 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
     from isaaclab_rl.rsl_rl import rl_cfg
 
     settings = dict(settings)
-    if settings.pop("later_gamma"):
-        logger.warning("Isaac Lab's scripts keep one gamma throughout. Use `rltask train` for the agent's later_gamma.")
+    later_gamma = settings.pop("later_gamma")
     if settings.pop("until"):
         logger.warning("Isaac Lab's scripts always train to max_iterations. Use `rltask train` for the agent's until.")
     settings.pop("cloning")
@@ -56,4 +56,6 @@ def runner_cfg(settings: dict[str, Any]) -> Any:
 
     parts: dict[str, Any] = {name: network(settings[name]) for name in ("actor", "critic")}
     parts["algorithm"] = rl_cfg.RslRlPpoAlgorithmCfg(**settings["algorithm"])
+    if later_gamma:
+        vars(parts["algorithm"]).update(class_name=LATER_GAMMA_PPO, later_gamma=later_gamma)
     return rl_cfg.RslRlOnPolicyRunnerCfg(**settings | parts)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,17 +28,6 @@ class Endings:
     def of_verdicts(cls, envs: np.ndarray, accepted: np.ndarray, steps: np.ndarray, causes: list[str]) -> "Endings":
         """``causes`` are those of a rejected and of an accepted episode."""
         return cls(envs, accepted.astype(int), causes, steps, accepted, accepted, accepted, np.ones_like(accepted))
-
-    def log(self, has_success: bool) -> dict[str, torch.Tensor]:
-        """One value per counted episode. A mean over all steps' values is then the true rate."""
-        if not self.counted.any():
-            return {}
-        names = [f"Endings/{name}" for name in self.cause_names]
-        values = self.cause == np.arange(len(names))[:, None]
-        if has_success:
-            names.append("Metrics/success_rate")
-            values = np.vstack([values, self.accepted])
-        return dict(zip(names, torch.from_numpy(values[:, self.counted].astype(np.float32)).unbind(), strict=True))
 
 
 class EpisodeCounter:

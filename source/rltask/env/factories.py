@@ -1,4 +1,4 @@
-"""The factories that Isaac Lab's scripts look up as ``env_cfg(ID)`` and ``agent_cfg(ID)``."""
+"""The factories that Isaac Lab's scripts look up as ``env_cfg(ID)``, ``agent_cfg(ID)`` and so on."""
 
 import logging
 import re
@@ -24,10 +24,10 @@ _chosen_agents: dict[str, Agent] = {}
 
 
 def __getattr__(name: str) -> Callable[[], Any]:
-    match = re.fullmatch(r"(env_cfg|agent_cfg)\((.+)\)", name)
+    match = re.fullmatch(r"(env_cfg|agent_cfg|skrl_cfg|sb3_cfg)\((.+)\)", name)
     if match is None:
         raise AttributeError(name)
-    return lambda: (_env_cfg if match[1] == "env_cfg" else _agent_cfg)(match[2])
+    return lambda: _env_cfg(match[2]) if match[1] == "env_cfg" else _agent_cfg(match[1], match[2])
 
 
 def choose_agent(task_id: str, agent: Agent) -> None:
@@ -73,9 +73,10 @@ def _is_playing() -> bool:
     return any(Path(frame.f_code.co_filename).stem.startswith("play") for frame, _ in traceback.walk_stack(None))
 
 
-def _agent_cfg(task_id: str) -> Any:
+def _agent_cfg(kind: str, task_id: str) -> Any:
     from rltask.env.agent_cfg import runner_cfg, runner_settings, training_seed
-    from rltask.simulation.machine import resolve_device
+    from rltask.env.other_libraries import sb3_settings, skrl_settings
+    from rltask.simulation.machine import default_num_envs, resolve_device
 
     task = reference_task() if task_id == gym_ids.BASELINE else registry.find(task_id)
     agent = _chosen_agents.get(task_id) or task.agent()
@@ -86,4 +87,9 @@ def _agent_cfg(task_id: str) -> Any:
             shlex.quote(str(getattr(task, "file", None) or task_id)),
         )
     agent = agent.model_copy(update={"seed": training_seed(task.run_defaults.seed, agent)})
-    return runner_cfg(runner_settings(agent, task_id, task.observation_groups or [], resolve_device(agent.device)))
+    device = resolve_device(agent.device)
+    if kind == "skrl_cfg":
+        return skrl_settings(agent, task_id)
+    if kind == "sb3_cfg":
+        return sb3_settings(agent, task.run_defaults.num_envs or default_num_envs(device))
+    return runner_cfg(runner_settings(agent, task_id, task.observation_groups or [], device))

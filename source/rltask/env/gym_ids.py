@@ -33,6 +33,8 @@ def register(task_id: str, entry_point: str = ENV_CLASS) -> None:
                 "task_id": task_id,
                 "env_cfg_entry_point": factory("env_cfg", task_id),
                 "rsl_rl_cfg_entry_point": factory("agent_cfg", task_id),
+                "skrl_cfg_entry_point": factory("skrl_cfg", task_id),
+                "sb3_cfg_entry_point": factory("sb3_cfg", task_id),
                 "default_agent": "rsl_rl",
             },
         )

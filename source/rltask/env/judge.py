@@ -8,6 +8,7 @@ from torch import Tensor
 
 from rltask.env.endings import Endings, EpisodeCounter
 from rltask.env.faults import FaultLog
+from rltask.env.info import ByEnvironment
 from rltask.env.managers.cfgs import RLTaskCfg, has_custom_terms
 from rltask.env.outcome import Outcome, OutcomeRules
 from rltask.errors import UserError, suggest
@@ -28,7 +29,12 @@ class Judge:
     def __init__(self, env: Env) -> None:
         cfg, task = env.cfg, env.cfg.rl_task or RLTaskCfg()
         self._env = env
-        self._rules = OutcomeRules(task.named_conditions(), task.end_on_success, cfg.ignore_terminations)
+        # Isaac Lab's scripts for demonstrations remove termination terms to keep an episode running.
+        kept = {name for name, term in (cfg.terminations or {}).items() if term is not None}
+        self._has_time_limit = "time_out" in kept
+        self._rules = OutcomeRules(
+            task.named_conditions(), task.end_on_success and "success" in kept, cfg.ignore_terminations
+        )
         self._outcome = self._rules.blank(env.num_envs, env.device)
         self._has_measured = False
         # Such a term may read the termination manager.
@@ -65,9 +71,8 @@ class Judge:
         physics = env.state.physics()
         is_stable = self._bounds.hold(physics)
         steps = env.episode_length_buf.clone()
-        self._outcome = self._rules.decide(
-            env.condition_manager.compute(), steps >= env.max_episode_length, steps, is_stable
-        )
+        is_late = steps >= env.max_episode_length if self._has_time_limit else steps < 0
+        self._outcome = self._rules.decide(env.condition_manager.compute(), is_late, steps, is_stable)
         self._has_measured = True
         if self._has_custom_terms:
             env.termination_manager.compute()
@@ -92,4 +97,9 @@ class Judge:
         report = self._outcome.report()
         conditions = report["conditions"].items()
         metrics = {f"{name}.{key}": value for name, result in conditions for key, value in result["metrics"].items()}
-        return {"task_outcome": report, "success": report["accepted"], "fail": report["failure"], "metrics": metrics}
+        return {
+            "task_outcome": ByEnvironment(report),
+            "success": report["accepted"],
+            "fail": report["failure"],
+            "metrics": ByEnvironment(metrics),
+        }

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from rltask.env.endings import Endings
+from rltask.env.info import LatestEndings
 from rltask.env.judge import Judge
 from rltask.env.managers.events import to_device
 from rltask.env.managers.observations import Observations
@@ -24,12 +25,13 @@ class Resetter:
     def __init__(self, env: Env, judge: Judge, has_own_events: bool) -> None:
         self._env, self._judge, self._has_own_events = env, judge, has_own_events
         self.has_reset = False
+        self._latest = LatestEndings(env.num_envs, has_success=env.cfg.rl_task is not None)
 
     def after_step(self, endings: Endings) -> Observations:
         """Reset the ended environments, and observe."""
         env = self._env
         envs, fresh = endings.envs, env.reset_buf
-        env.extras["log"] = endings.log(has_success=env.cfg.rl_task is not None)
+        env.extras["log"] = self._latest.log(endings)
         if env.sim.consume_reset_request():
             # A viewer's reset button. Learners must see the boundary.
             env.reset_time_outs.logical_or_(~fresh)

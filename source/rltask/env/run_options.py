@@ -16,7 +16,11 @@ from rltask.simulation.workarounds import allow_running_without_cuda
 
 logger = logging.getLogger(__name__)
 
-REGISTRY_KEYWORDS = ("env_cfg_entry_point", "rsl_rl_cfg_entry_point", "default_agent")
+REGISTRY_KEYWORDS = (
+    "env_cfg_entry_point",
+    "default_agent",
+    *(f"{each}_cfg_entry_point" for each in ("rsl_rl", "skrl", "sb3")),
+)
 
 
 def prepare_cfg(cfg: Any, num_envs: int | None, device: str | None, seed: int | None, **registered: Any) -> Any:

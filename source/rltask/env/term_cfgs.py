@@ -33,6 +33,17 @@ DEFAULT_ENTRIES = {
 }
 
 
+class NamedTerms(dict[str, Any]):
+    """Its terms are attributes too, as Isaac Lab's scripts expect of ``terminations.success``."""
+
+    __setattr__ = dict.__setitem__  # pyright: ignore[reportAssignmentType]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
 class TermAssembler:
     """Builds each manager's configuration from one task file."""
 
@@ -113,7 +124,7 @@ class TermAssembler:
             terms |= {f"failure.{name}": term(f"failure.{name}", False) for name in task.failure}
             terms["invalid"] = term("invalid", False)
             terms |= {f"truncation.{name}": term(f"truncation.{name}", True) for name in task.truncation}
-        return terms | {"time_out": term("time_limit", True)}
+        return NamedTerms(terms, time_out=term("time_limit", True))
 
     def call(self, term: Term, kind: str) -> dict[str, Any]:
         """A term's ``func`` and ``params`` as Isaac Lab takes them."""

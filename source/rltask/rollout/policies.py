@@ -44,7 +44,7 @@ def make_policy(selection: Selection, choice: PolicyChoice, env: EpisodicEnv) ->
     if callable(choice):
         return _foreign_policy(name, choice, getattr(choice, "reset", None), env)
     if choice is not None and choice not in BUILTIN_POLICIES:
-        return _file_policy(Path(choice), selection.agent, env)
+        return _file_policy(name, selection.policy_file(choice), selection.agent, env)
     if name == "zero":
         return Policy(name, lambda _: torch.zeros(shape, device=env.device))
     if name == "random":
@@ -74,7 +74,7 @@ def acting(name: str, actor: Any, clip: float | None, env: EpisodicEnv) -> Polic
     )
 
 
-def _file_policy(path: Path, agent: Agent, env: EpisodicEnv) -> Policy:
+def _file_policy(name: str, path: Path, agent: Agent, env: EpisodicEnv) -> Policy:
     """The file gets the actor's observation groups as one vector, and then its images."""
     sidecar, spaces = read_sidecar(path), dict(env.single_observation_space.items())
     groups = sidecar.get("groups") or (agent.obs_groups or {}).get("actor", ["policy"])
@@ -86,7 +86,7 @@ def _file_policy(path: Path, agent: Agent, env: EpisodicEnv) -> Policy:
     def act(seen: Observations) -> Any:
         return load(torch.cat([seen[group] for group in vectors], 1), [seen[group] for group in images])
 
-    policy = _foreign_policy(str(path), act, reset, env)
+    policy = _foreign_policy(name, act, reset, env)
     policy.train_transitions = sidecar.get("train_transitions", 0)
     return policy
 

@@ -18,6 +18,8 @@ from rltask.runs.run_folder import RunFolder, RunInfo
 PolicyChoice = str | os.PathLike[str] | Callable[..., Any] | None
 """A built-in policy's name, an ONNX or TorchScript file, a function, or None for the run's checkpoint."""
 BUILTIN_POLICIES = ("zero", "random", "demonstration")
+PRETRAINED = registry.CONFIG / "pretrained"
+"""Holds ``ID.onnx`` for each shipped task."""
 POLICY_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".ts")
 
 
@@ -48,6 +50,9 @@ class Selection:
             cfg.images = {}
         return cfg
 
+    def policy_file(self, choice: str | os.PathLike[str]) -> Path:
+        return PRETRAINED / f"{self.task.id}.onnx" if choice == "pretrained" else Path(choice)
+
     def policy_name(self, choice: PolicyChoice) -> str:
         """What will act. It raises before the simulator starts if nothing can, or if an override would be ignored."""
         refuse_training_only(self.overrides, choice, self.checkpoint is not None)
@@ -55,10 +60,13 @@ class Selection:
             return getattr(choice, "__name__", type(choice).__name__)
         if choice == "demonstration" and not self.task.has_demonstration:
             raise UserError(f"{self.task.id} has no `demonstration`. Add one, or choose another --policy.")
-        if choice is not None and choice not in BUILTIN_POLICIES:
+        if choice == "pretrained":
+            if not is_file(self.policy_file(choice)):
+                raise UserError(f"No policy is shipped for {self.task.id}. Train one, and name its run folder.")
+        elif choice is not None and choice not in BUILTIN_POLICIES:
             if Path(choice).suffix.lower() not in POLICY_SUFFIXES:
                 raise UserError(
-                    f"'{choice}' is not a policy. Valid: {', '.join(BUILTIN_POLICIES)}, FILE.onnx, FILE.pt."
+                    f"'{choice}' is not a policy. Valid: {', '.join(BUILTIN_POLICIES)}, pretrained, FILE.onnx, FILE.pt."
                 )
             if not is_file(Path(choice)):
                 raise UserError(f"There is no policy file {choice}. `rltask export` writes one.")
@@ -66,6 +74,7 @@ class Selection:
             return os.fspath(name)
         found = f"{self.run.path} has no checkpoint yet" if self.run else f"{self.task.id} is not a run"
         others = "--policy demonstration" if self.task.has_demonstration else "--policy zero or --policy random"
+        others = f"--policy pretrained, {others}" if is_file(self.policy_file("pretrained")) else others
         raise UserError(f"{found}. Name a trained run's folder, or use {others}.")
 
 

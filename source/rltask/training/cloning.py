@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from rsl_rl.algorithms import PPO
 from tensordict import TensorDict
 from torch import Tensor
 
 from rltask.declaration.agent import Cloning
 from rltask.rollout.demonstration import Demonstration
 from rltask.rollout.pixels import image_groups
+from rltask.training.later_gamma import LaterGammaPPO
 from rltask.training.teacher import Teacher
 
 Samples = dict[str, Tensor]
@@ -29,7 +29,7 @@ BINARY_NOISE, LOGIT_SCALE, BINARY_WEIGHT = 2.0, 2.0, 0.3
 """For values of which only the sign counts: noise relative to the others', logit per unit, and weight in the loss."""
 
 
-class CloningPPO(PPO):
+class CloningPPO(LaterGammaPPO):
     """Call :meth:`prepare` before the first step."""
 
     def prepare(
@@ -79,8 +79,8 @@ class CloningPPO(PPO):
         self._labels.append(label := self._teacher.action())
         return torch.where(torch.rand_like(label[:, :1]) < self.teachers_share, label, own) + noise
 
-    def update(self) -> dict[str, float]:
-        losses = self._copy() if self.is_cloning else super().update()
+    def _learn(self) -> dict[str, float]:
+        losses = self._copy() if self.is_cloning else super()._learn()
         self._update += 1
         self._follow_phase()
         return losses

@@ -12,6 +12,7 @@ from isaaclab_rl.rsl_rl.vecenv_wrapper import RslRlVecEnvWrapper
 from rsl_rl.runners import OnPolicyRunner
 
 from rltask.declaration.agent import Cloning
+from rltask.env.agent_cfg import LATER_GAMMA_PPO
 from rltask.env.task import DeclaredTask, Task
 from rltask.errors import UserError, suggest
 from rltask.quiet import quiet
@@ -61,8 +62,8 @@ class Runner(OnPolicyRunner):
                 kept = load_teacher(log_dir)
                 teacher = Teacher(env, kept) if kept else Demonstration(env, task, settings["clip_actions"])
                 self.transitions += kept["transitions"] if kept and not self._first_update else 0
-        if cloning:
-            settings["algorithm"]["class_name"] = "rltask.training.cloning:CloningPPO"
+        algorithm = "rltask.training.cloning:CloningPPO" if cloning else LATER_GAMMA_PPO
+        settings["algorithm"] |= {"class_name": algorithm, "later_gamma": settings["later_gamma"]}
         wrapped = RslRlVecEnvWrapper(env, settings["clip_actions"])
         _check_sizes(settings, list(env.obs_buf), env.num_envs)
         with quiet():
@@ -109,10 +110,8 @@ class Runner(OnPolicyRunner):
         def count(tally: Tally) -> None:
             self.updates_done += 1
             self.transitions += self.per_update
-            self._follow_gamma_change()
             after_update(tally)
 
-        self._follow_gamma_change()
         self.logger.after_update = count
         self.current_learning_iteration = self.logger.first_update = self.updates_done
         with self.logger.writing():
@@ -138,10 +137,6 @@ class Runner(OnPolicyRunner):
     def _stagger(self) -> None:
         if self.cfg["init_at_random_ep_len"]:
             self._task_env.episode_length_buf.random_(int(self._task_env.max_episode_length))
-
-    def _follow_gamma_change(self) -> None:
-        if (change := self.cfg["later_gamma"]) and self.updates_done >= change["from_iteration"]:
-            self.alg.gamma = change["gamma"]
 
     def _stateful_curricula(self) -> dict[str, Any]:
         """Curriculum terms that keep one value per environment, through Isaac Lab's ``get_state`` and ``set_state``."""

@@ -89,8 +89,8 @@ class Player:
             if not self.is_playing or not (self.is_seeking or now >= self._due):
                 return taken > 0
             if self.is_seeking and (failure := self._failure()):
-                self._go(failure, len(failure.frames) - 1)
                 self.pause()
+                self._go(failure, len(failure.frames) - 1)
                 continue
             self.step()
             interval = self.task.deployment.step_dt / self.speed
@@ -118,5 +118,5 @@ class Player:
 
     def _go(self, episode: ShownEpisode, index: int) -> None:
         self.episode, self.index = episode, min(max(index, 0), len(episode.frames) - 1)
-        if self.is_at_ending:
+        if self.is_at_ending and not self.is_seeking:
             self._watched.add(episode)

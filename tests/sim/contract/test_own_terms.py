@@ -141,14 +141,14 @@ class TestDefaultSettings:
             env.targets["goal_pose"] = target
 
     def test_three_successes_and_seven_failures_at_uneven_times_log_a_rate_of_three_tenths(self, env):
-        """As rsl_rl does, this joins each step's logged values and takes their mean."""
         ends, logged = torch.tensor([1, 1, 9, 2, 2, 2, 2, 5, 7, 9]), []
         env.script = {"goal": ends * (torch.arange(10) < 3), "fail": ends * (torch.arange(10) >= 3)}
         for _ in range(10):
             _, _, terminated, _, info = env.step(still(env))
             env.script = {name: steps * ~terminated for name, steps in env.script.items()}
-            logged.append(info["log"].get("Metrics/success_rate", torch.empty(0)))
-        assert len(torch.cat(logged)) == 10 and torch.cat(logged).mean() == pytest.approx(0.3)
+            logged.append(info["log"].get("Metrics/success_rate"))
+            assert all(value.dim() == 0 for value in info["log"].values())
+        assert logged[-1] == pytest.approx(0.3)
 
     def test_a_shortened_first_episode_counts_in_no_success_rate(self, env):
         """Rsl_rl staggers the environments by replacing this buffer."""
@@ -156,7 +156,9 @@ class TestDefaultSettings:
         env.script["goal"] = [-1, 1, 1] + [-1] * 7
         _, _, terminated, truncated, info = env.step(still(env))
         assert (terminated | truncated)[:4].tolist() == [True, True, True, False]
-        assert info["log"]["Metrics/success_rate"].tolist() == [1]
+        assert env.endings.counted.tolist() == [False, False, True]
+        # Stable-Baselines3's wrapper picks an environment's share of every entry.
+        assert info["task_outcome"][2]["accepted"] and not info["task_outcome"][3]["accepted"]
 
 
 class TestIgnoreTerminations:

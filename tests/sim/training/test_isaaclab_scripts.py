@@ -114,3 +114,26 @@ def test_the_train_script_runs_with_isaac_labs_viser_on_loopback(workspace):
             train.kill()
     listening = {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN}
     assert listening == {"127.0.0.1"}, "".join(lines)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("library", [["skrl"], ["sb3", "--keep_all_info"]], ids=lambda words: words[0])
+def test_other_libraries_train_a_users_file(workspace, tmp_path, library):
+    arguments = ["--task", "Mine-v0", "--num_envs", "4", "--max_iterations", "2", "physics=physx"]
+    trained = subprocess.run([ISAACLAB, "train", "--rl_library", *library, *arguments], **workspace)
+    assert trained.returncode == 0, trained.stdout
+    assert [path for path in (tmp_path / "logs" / library[0]).rglob("*") if path.suffix in (".pt", ".zip")]
+
+
+@pytest.mark.slow
+def test_stock_train_changes_the_discount_as_the_agent_says(workspace, tmp_path):
+    def critic(name, change):
+        (tmp_path / "agent.yaml").write_text(f"deployment: my tasks/mine.json\nlater_gamma: {change}\nrun_name: {name}")
+        arguments = ["--task", "agent.yaml", "--num_envs", "4", "--max_iterations", "2", "physics=physx"]
+        trained = subprocess.run([sys.executable, SCRIPTS / "train.py", *arguments], **workspace)
+        assert trained.returncode == 0, trained.stdout
+        saved = sorted(tmp_path.glob(f"logs/*/*/*{name}/model_*.pt"))
+        return [torch.load(path)["critic_state_dict"]["mlp.0.weight"] for path in saved]
+
+    plain, changed = critic("plain", "null"), critic("changed", "{from_iteration: 1, gamma: 0.1}")
+    assert list(map(torch.equal, plain, changed)) == [True, False]

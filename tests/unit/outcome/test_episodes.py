@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-import torch
 
 from rltask.env.endings import EpisodeCounter
+from rltask.env.info import LatestEndings
 from rltask.rollout.loop import Quota
 
 
@@ -22,13 +22,13 @@ def play(queues):
         yield endings
 
 
-@pytest.mark.parametrize("envs", [1, 3, 10, 64])
-def test_three_successes_and_seven_failures_log_three_tenths(envs):
-    episodes = [(steps, steps in (1, 9, 30)) for steps in (1, 2, 2, 9, 4, 17, 30, 2, 5, 8)]
-    logs = [endings.log(has_success=True) for endings in play([episodes[env_id::envs] for env_id in range(envs)])]
-    for name, rate in {"Metrics/success_rate": 0.3, "Endings/failure.fallen": 0.7}.items():
-        values = torch.cat([log[name] for log in logs if log])
-        assert len(values) == 10 and values.mean() == pytest.approx(rate)
+def test_the_logged_rate_waits_for_slow_episodes_and_counts_quick_ones_no_more():
+    queues, latest = [[(1, True)] * 30] + [[(10, False)] * 3 for _ in range(3)], LatestEndings(4, has_success=True)
+    logs = [latest.log(endings) for endings in play(queues)]
+    assert not any(logs[:9])
+    assert {(log["Metrics/success_rate"].item(), log["Endings/failure.fallen"].item()) for log in logs[9:]} == {
+        (0.25, 0.75)
+    }
 
 
 @pytest.mark.parametrize("envs", [1, 2, 10, 100])

@@ -40,8 +40,8 @@ class SumRewardManager(internals.ManagerHooks, RewardManager):
         return self._values.clone()
 
     def reset(self, env_ids: Any = None) -> dict[str, Tensor]:
-        """Logs one sum per ended episode, so that a mean over steps weighs episodes equally."""
-        sums = self._sums[env_ids].unbind(1)
+        """Logs each term's mean sum over the ended episodes."""
+        sums = self._sums[env_ids].mean(0).unbind()
         self._sums.index_fill_(0, env_ids, 0.0)
         for term in self._terms.values():
             if isinstance(term.func, ManagerTermBase):

@@ -14,6 +14,8 @@ class OutcomeTerminationManager(internals.ManagerHooks, TerminationManager):
 
     def compute(self) -> Tensor:
         masks = [term.func(self.env, **term.params) for term in internals.term_cfgs(self).values()]
+        if not masks:
+            return self.dones
         torch.stack(masks, dim=1, out=internals.termination_masks(self))
         self.terminated.copy_(self.env.outcome.terminated)
         self.time_outs.copy_(self.env.outcome.truncated)
