@@ -1,5 +1,8 @@
 """The camera with which rltask and stock Isaac Lab are compared."""
 
+# Isaac Lab takes a class as a term too, though its annotations do not say so.
+# pyright: reportArgumentType=false
+
 import json
 from typing import Any
 

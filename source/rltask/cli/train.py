@@ -85,7 +85,8 @@ def train(
         from rltask.training import train as training
 
         if seeds or vary or is_experiment:
-            from rltask.cli.experiment import Experiment, carry_out
+            from rltask.cli.experiment import carry_out
+            from rltask.training.experiment import Experiment
 
             what = (task or "", overrides or (), vary or (), seeds or [seed])
             experiment = Experiment.open(resume) if resume else Experiment.create(*what, **starts, **shared)

@@ -133,7 +133,7 @@ class _Writer:
         columns |= {"index": steps + self._frames, "task_index": 0 * steps}
         for key, values in columns.items():
             self._statistics[key].add(values)
-            shape = [values.shape[1] if values.ndim > 1 else 1]
+            shape = list(values.shape[1:2]) or [1]
             self._features[key] = {"dtype": values.dtype.name, "shape": shape, "names": names.get(key) or None}
         return columns
 

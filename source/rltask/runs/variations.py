@@ -27,8 +27,9 @@ def settings_of(variations: Sequence[str], overrides: Sequence[str] = ()) -> lis
 def _choices(variation: str) -> list[str]:
     """The values keep the text that was typed. A comma within brackets or quotes parts nothing."""
     key, _, text = variation.partition("=")
+    listed = f"[{text}]"
     try:
-        items = YAML(typ="safe", pure=True).compose(listed := f"[{text}]").value
+        items = YAML(typ="safe", pure=True).compose(listed).value
     except (YAMLError, RecursionError):
         items = []
     values = [listed[item.start_mark.index : item.end_mark.index] for item in items]

@@ -57,13 +57,13 @@ class RateCheck:
     def passes(self) -> bool:
         """Abandons the running episodes. Its own count as transitions of the training, but teach nothing."""
         runner = self._runner
-        env, workers = runner.env.unwrapped, runner.gpu_world_size
+        env, workers = runner.task_env, runner.gpu_world_size
         wanted = max(LEAST_EPISODES, LEAST_ALLOWED_FAILURES / (1 - self._rate))
         count = math.ceil(wanted / workers / env.num_envs) * env.num_envs
         first_step = env.common_step_counter
-        with runner.borrowed_env() as borrowed:
-            policy = acting("the policy", runner.alg.actor, runner.cfg["clip_actions"], borrowed)
-            accepted = sum(episode.accepted for episode in run_episodes(borrowed, policy, count))
+        with runner.pausing_episodes():
+            policy = acting("the policy", runner.alg.actor, runner.cfg["clip_actions"], env)
+            accepted = sum(episode.accepted for episode in run_episodes(env, policy, count))
         sums = torch.tensor([accepted, (env.common_step_counter - first_step) * env.num_envs], device=env.device)
         if dist.is_initialized():
             dist.all_reduce(sums)

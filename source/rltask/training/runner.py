@@ -37,7 +37,7 @@ class Runner(OnPolicyRunner):
     def __init__(
         self, env: Any, task: Task, settings: dict[str, Any], log_dir: Path, checkpoint: dict[str, Any] | None = None
     ) -> None:
-        self._task_env, settings = env, copy.deepcopy(settings)
+        self.task_env, settings = env, copy.deepcopy(settings)
         infos = checkpoint["infos"] if checkpoint else {}
         self.transitions: int = infos.get("transitions", 0)
         self._first_update: int = checkpoint["iter"] + 1 if checkpoint else 0
@@ -92,12 +92,12 @@ class Runner(OnPolicyRunner):
         return not (isinstance(self.alg, CloningPPO) and self.alg.teachers_share)
 
     @contextlib.contextmanager
-    def borrowed_env(self) -> Iterator[Env]:
-        """For use between two updates. Afterwards the training goes on from new episodes."""
-        env = self._task_env
+    def pausing_episodes(self) -> Iterator[None]:
+        """Lends out the environment between two updates. Afterwards the training goes on from new episodes."""
+        env = self.task_env
         with torch.inference_mode():
             held = dict(env.obs_buf)
-            yield env
+            yield
             # rsl_rl's loop keeps the last observations in a local variable, so those very tensors must change.
             for group, values in env.reset()[0].items():
                 held[group].copy_(values)
@@ -126,7 +126,7 @@ class Runner(OnPolicyRunner):
         self.logger.writer.flush()
         infos = {
             "transitions": self.transitions,
-            "control_steps": self._task_env.common_step_counter,
+            "control_steps": self.task_env.common_step_counter,
             "curriculum": {name: term.get_state() for name, term in self._stateful_curricula().items()},
         }
         if isinstance(self.alg, CloningPPO) and (samples := self.alg.saved_samples()):
@@ -136,11 +136,11 @@ class Runner(OnPolicyRunner):
 
     def _stagger(self) -> None:
         if self.cfg["init_at_random_ep_len"]:
-            self._task_env.episode_length_buf.random_(int(self._task_env.max_episode_length))
+            self.task_env.episode_length_buf.random_(int(self.task_env.max_episode_length))
 
     def _stateful_curricula(self) -> dict[str, Any]:
         """Curriculum terms that keep one value per environment, through Isaac Lab's ``get_state`` and ``set_state``."""
-        manager = getattr(self._task_env, "curriculum_manager", None)
+        manager = getattr(self.task_env, "curriculum_manager", None)
         terms = term_cfgs(manager).items() if manager else ()
         return {name: term.func for name, term in terms if hasattr(term.func, "get_state")}
 

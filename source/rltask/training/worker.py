@@ -93,7 +93,7 @@ def work(plan: Plan, device: str) -> None:
                 raise Interrupted
             if streak.is_too_long:
                 runner.save_now()
-                sources = ", ".join(f"the {name}" for name, _ in runner.env.unwrapped.faults.counts.most_common(3))
+                sources = ", ".join(f"the {name}" for name, _ in runner.task_env.faults.counts.most_common(3))
                 raise UserError(
                     f"Training stopped: {streak.invalid} of the last {streak.episodes} episodes ended as invalid. "
                     f"The cause is {sources or 'in another worker'}."

@@ -1,6 +1,6 @@
 """``RLTask-PushCube-v1`` on stock Isaac Lab, as what differs from the reference task's configuration."""
 
-# pyright: reportArgumentType=false, reportAttributeAccessIssue=false
+# pyright: reportArgumentType=false, reportAttributeAccessIssue=false, reportIncompatibleMethodOverride=false
 
 from typing import Any
 
@@ -26,7 +26,7 @@ CLEAR_OF_BASE, LIFTED = 0.15, 0.07
 
 
 def pushing_cfg() -> PushCubeEnvCfg:
-    cfg = push_cube_cfg(registry.read_task(PUSH_CUBE))
+    cfg: Any = push_cube_cfg(registry.read_task(PUSH_CUBE))
     cfg.commands.goal.class_type = ReachableGoal
     cfg.terminations.success.func, cfg.terminations.fallen.time_out = pushed_to_goal, False
     cfg.terminations.lifted = TerminationTermCfg(func=lifted)
