@@ -17,7 +17,7 @@ train: $(READY)
 
 # A process holds one simulator at a time, and stays on its first device.
 test: $(READY)
-	CUDA_VISIBLE_DEVICES= $(BIN)/pytest -n 2 --dist loadfile -m "not slow and not gpu" $(ARGS)
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "not slow and not gpu" $(ARGS)
 	$(BIN)/pytest tests/gpu
 
 test-slow: $(READY)

@@ -53,6 +53,7 @@ def time_commands(folder: Path, envs: int) -> dict[str, str]:
         "`eval`, an episode per environment": time_command("eval", run, *each_env),
         "`record`, an episode per environment": time_command("record", run, *each_env, "--out", file),
         "`replay`, one of those": time_command("replay", file, "--episode", envs - 1),
+        "`export` of them as a dataset": time_command("export", file, "--out", folder / "dataset"),
     }
 
 

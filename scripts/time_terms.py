@@ -4,6 +4,7 @@ Each call starts with nothing read from the simulator, so a figure includes the 
 Events and the curriculum run on a tenth of the environments. Torch has one thread, as in a training worker.
 """
 
+import functools
 import statistics
 import time
 from collections.abc import Callable
@@ -27,12 +28,15 @@ LEAF = {"func": "object_above_height", "params": {"entity_cfg": "cube", "height"
 BY_TYPE = {"JointsRef": "Manipulator"}
 BY_NAME: dict[str, Any] = {
     **dict.fromkeys(["entity_cfg", "source_entity_cfg", "object_cfg"], "cube"),
-    **dict.fromkeys(["other_cfg", "target_entity_cfg"], "table"),
+    **dict.fromkeys(["other_cfg", "target_entity_cfg", "frame_cfg"], "table"),
     **dict.fromkeys(["tolerance", "height", "position", "high", "count", "steps", "num_steps", "start"], 1),
     **{name: [0.5, 1] for name in ("range", "mass_range", "static_friction_range")},
     **dict.fromkeys(["region", "bounds", "position_range"], BOX),
     **{name: [0, 0, 1] for name in ("axis", "direction")},
     "low": 0,
+    "camera": "eye",
+    "uid": "cube",
+    "steps_range": [0, 1],
     "qpos_range": [-0.01, 0.01],
     "joint_ids": [0, 1, 2],
     "target_pose_key": "goal_pose",
@@ -65,6 +69,7 @@ def push_cube() -> Any:
 
 def with_every_term() -> dict[str, Any]:
     data = push_cube()
+    data["sensor"] = [{"uid": "eye", "width": 16, "height": 16, "extrinsics": {"eye": [1, 0, 1], "target": [0, 0, 0]}}]
     for kind, section in SECTIONS.items():
         data["env"][section] |= {name: block(spec) for name, spec in BUILTINS[kind].items()}
     for name, spec in BUILTINS["modifier"].items():
@@ -96,7 +101,10 @@ def calls(env: Any) -> dict[str, Callable[[], Any]]:
     for name in BUILTINS["condition"]:
         add(name, env.condition_manager.get_term_cfg(f"signals.{name}"))
     for name in BUILTINS["observation"]:
-        add(name, getattr(entries, name).params["chain"][0])
+        if name in env.cfg.images:
+            found[name] = functools.partial(BUILTINS["observation"][name].target, env, **env.cfg.images[name])
+        else:
+            add(name, getattr(entries, name).params["chain"][0])
     for name, term in zip(BUILTINS["modifier"], getattr(entries, "robot/qpos").params["chain"][1:], strict=True):
         add(name, term, env.state.joint_pos())
     for name in BUILTINS["reward"]:

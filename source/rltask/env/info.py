@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils import _pytree
 
 from rltask.env.endings import Endings
 
@@ -15,6 +16,14 @@ class ByEnvironment(dict[Any, Any]):
         if not isinstance(key, int):
             raise KeyError(key)
         return {name: (ByEnvironment(value) if isinstance(value, dict) else value)[key] for name, value in self.items()}
+
+
+# So that torch's tree_map, with which people move or copy an `info`, still looks inside.
+_pytree.register_pytree_node(
+    ByEnvironment,
+    lambda node: (list(node.values()), list(node)),
+    lambda values, keys: ByEnvironment(zip(keys, values, strict=True)),
+)
 
 
 class LatestEndings:

@@ -106,6 +106,8 @@ class PythonTask:
         cfg: Any = resolve_presets(load_cfg_from_registry(self.id, "rsl_rl_cfg_entry_point"))
         current: Any = handle_deprecated_rsl_rl_cfg(cfg, check_rsl_rl_version())
         settings = _stated(current.to_dict())
+        if later_gamma := settings.get("algorithm", {}).pop("later_gamma", None):
+            settings["later_gamma"], settings["algorithm"]["class_name"] = later_gamma, "PPO"
         settings = {key: value for key, value in settings.items() if key in Agent.model_fields and key != "device"}
         try:
             load_agent(from_python(settings, place))

@@ -10,6 +10,7 @@ from sim.terms.workbench import term
 from support import running
 
 import rltask
+from rltask.env import registry
 
 ARM = {"robot_type": "UR5", "init_pos": [-1, 0, 0]}
 ACTIONS = {"RelativeJointPositionAction": {}}
@@ -147,3 +148,16 @@ def test_a_peg_goes_down_into_a_hole():
         success={"there": there},
     )
     assert rltask.evaluate(selected(data), 8, device="cpu", policy="demonstration").success_rate >= 0.85
+
+
+def test_vector_to_fit_leads_from_an_object_to_a_frame_and_gives_the_way_in():
+    fit = {"entity_cfg": "peg", "frame_cfg": {"uid": "socket", "offset": [-0.1, 0, 0]}, "direction": [1, 0, 0]}
+    data = registry.find("RLTask-PegInsertion-v1").portable
+    data["env"] |= {"default_observations": [], "observations": {"fit": {"func": "vector_to_fit", "params": fit}}}
+    with running(data, 3) as env:
+        seen, socket = env.reset()[0]["policy"], env.state.transform("socket")
+        inward = socket[:, :3, 0]
+        offset = socket[:, :3, 3] - 0.1 * inward - env.state.position("peg")
+        np.testing.assert_allclose(seen[:, :3], offset, atol=1e-5)
+        np.testing.assert_allclose(seen[:, 6:9], inward, atol=1e-5)
+        np.testing.assert_allclose(seen[:, 9], (offset * inward).sum(1), atol=1e-5)

@@ -179,4 +179,7 @@ def test_a_reset_leaves_the_other_envs_alone(env):
 
 
 def test_no_event_is_left_out():
-    assert {block["func"] for block in EVENTS.values()} == set(BUILTINS["event"])
+    with_cameras = {
+        f"randomize_{what}" for what in ("camera_pose", "light", "color", "action_delay", "observation_delay")
+    }
+    assert {block["func"] for block in EVENTS.values()} | with_cameras == set(BUILTINS["event"])

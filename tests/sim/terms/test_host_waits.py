@@ -11,6 +11,8 @@ from rltask.mdp.table import BUILTINS
 
 SCRIPT = Path(__file__).parents[3] / "scripts" / "time_terms.py"
 ON_THE_HOST = {"randomize_rigid_object_mass", "randomize_friction", "randomize_joint_gains"}
+# Isaac Lab's camera waits while it finds out which of its images are out of date.
+ON_THE_HOST |= {"camera_image"}
 WAITS = ("_local_scalar_dense", "nonzero", "masked_select", "unique", "equal", "_linalg_check_errors", "lift_fresh")
 
 

@@ -246,7 +246,8 @@ CONDITIONS = [
     ),
 ]
 IN_OTHER_FILES = {
-    "observation": {"get_contact_force", "is_grasped", "vector_to_grasp"},
+    "observation": {"get_contact_force", "is_grasped", "vector_to_grasp", "vector_to_fit"}
+    | {"camera_image", "get_object_size", "get_object_identity"},
     "reward": {"stage_reward"},
     "condition": {"in_contact", "object_on_top_of", "object_grasped"}
     | {"all", "any", "not", "at_least", "held_for", "ever", "sequence"},

@@ -78,7 +78,7 @@ from isaaclab_tasks.utils import resolve_task_config
 from rltask.env import registry
 for task in set(registry.ids()) - {"Incomplete-v0"}:
     cfg, agent = resolve_task_config(task, "rsl_rl_cfg_entry_point", overrides=["physics=isaacsim_physx"])
-    assert type(cfg.sim.physics).__name__ == "PhysxCfg" and agent.algorithm.class_name == "PPO"
+    assert type(cfg.sim.physics).__name__ == "PhysxCfg" and agent.algorithm.class_name.endswith("PPO")
 print("forbidden:", sorted({"pxr", "omni", "carb", "isaacsim", "scipy"} & set(sys.modules)))
 """
     workspace["env"] |= {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}

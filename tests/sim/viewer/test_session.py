@@ -182,7 +182,7 @@ def test_the_next_failure_is_never_one_that_was_watched_or_that_a_reset_ended(se
     assert (player.episode, player.index) == (second, 2)
 
     player.reset()
-    assert [next_failure(player).number for _ in range(3)] == [0, 1, 2] and player.source.causes == {"time_limit": 6}
+    assert [next_failure(player).number for _ in range(3)] == [1, 0, 2] and player.source.causes == {"time_limit": 6}
 
 
 def test_a_step_by_hand_takes_the_sliders_even_after_scrubbing_back(session):

@@ -22,7 +22,7 @@ from rltask.env.baseline import terms
 from rltask.env.baseline.cfg import FLANGE, STEP_DT, PushCubeEnvCfg, push_cube_cfg
 from rltask.env.factories import PUSH_CUBE
 
-CLEAR_OF_BASE, LIFTED = 0.15, 0.07
+LIFTED = 0.07
 
 
 def pushing_cfg() -> PushCubeEnvCfg:
@@ -51,11 +51,7 @@ def pushing_cfg() -> PushCubeEnvCfg:
 
 
 class ReachableGoal(terms.GoalCommand):
-    def _resample_command(self, env_ids: Any) -> None:
-        env_ids = torch.arange(self.num_envs, device=self.device)[env_ids]
-        while len(env_ids):
-            super()._resample_command(env_ids)
-            env_ids = env_ids[(self._goal - _base(self._env))[env_ids, :2].norm(dim=1) < CLEAR_OF_BASE]
+    least_distance = 0.15
 
 
 class Progress(ManagerTermBase):
@@ -74,7 +70,9 @@ class Progress(ManagerTermBase):
 
 def vectors(env: Any, flange: SceneEntityCfg, shoulder: SceneEntityCfg) -> Tensor:
     tcp, cube = terms.tcp_matrix(env, flange)[:, :3, 3], terms.cube_position(env)
-    offsets = torch.stack([_pushing_point(env) - tcp, cube - tcp, cube - _base(env), _goal(env) - cube], dim=1)
+    offsets = torch.stack(
+        [_pushing_point(env) - tcp, cube - tcp, cube - terms.base_position(env), _goal(env) - cube], dim=1
+    )
     axes = env.scene[terms.ROBOT].data.body_link_quat_w.torch[:, shoulder.body_ids]
     return quat_apply_inverse(axes.expand(-1, 4, -1), offsets).flatten(1)
 
@@ -88,7 +86,7 @@ def near_pushing_point(env: Any, flange: SceneEntityCfg) -> Tensor:
 
 
 def near_base(env: Any) -> Tensor:
-    return torch.exp(-(terms.cube_position(env) - _base(env)).square().sum(1) / (2 * 0.12**2))
+    return torch.exp(-(terms.cube_position(env) - terms.base_position(env)).square().sum(1) / (2 * 0.12**2))
 
 
 def lifted(env: Any) -> Tensor:
@@ -101,10 +99,6 @@ def pushed_to_goal(env: Any) -> Tensor:
 
 def _goal(env: Any) -> Tensor:
     return env.command_manager.get_command("goal")
-
-
-def _base(env: Any) -> Tensor:
-    return env.scene[terms.ROBOT].data.root_pos_w.torch - env.scene.env_origins
 
 
 def _pushing_point(env: Any) -> Tensor:

@@ -25,6 +25,9 @@ class HeldRelativeAction(JointPositionAction):
 class GoalCommand(CommandTerm):
     """A point on the ground, drawn at each reset."""
 
+    least_distance = 0.0
+    """From the robot's base."""
+
     def __init__(self, cfg: Any, env: Any) -> None:
         super().__init__(cfg, env)
         self._goal = torch.tensor([0.0, 0.0, 0.05], device=self.device).repeat(self.num_envs, 1)
@@ -35,6 +38,10 @@ class GoalCommand(CommandTerm):
 
     def _resample_command(self, env_ids: Any) -> None:
         self._goal[env_ids, :2] = sample_uniform(-0.3, 0.3, self._goal[env_ids, :2].shape, self.device)
+        if self.least_distance:
+            is_near = (self._goal - base_position(self._env))[:, :2].norm(dim=1) < self.least_distance
+            if is_near.any():
+                self._resample_command(is_near)
 
     def _update_metrics(self) -> None:
         pass
@@ -45,6 +52,10 @@ class GoalCommand(CommandTerm):
 
 def cube_position(env: Any) -> Tensor:
     return env.scene[CUBE].data.root_pos_w.torch - env.scene.env_origins
+
+
+def base_position(env: Any) -> Tensor:
+    return env.scene[ROBOT].data.root_pos_w.torch - env.scene.env_origins
 
 
 def goal_distance(env: Any) -> Tensor:
