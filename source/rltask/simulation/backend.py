@@ -21,7 +21,7 @@ def fitted_runtime(env: Env) -> Iterator[None]:
     if not is_on_ovphysx(env):
         yield
         return
-    from rltask.simulation.cloning import name_colliders
+    from rltask.simulation.cloning import serialize_for_copying
 
     threads = env.cfg.physx_threads
     with (
@@ -30,7 +30,7 @@ def fitted_runtime(env: Env) -> Iterator[None]:
         # A native copy does not repeat its original to the last bit, as a replay in one environment needs.
         contextlib.nullcontext()
         if env.sim.cfg.physics.enable_enhanced_determinism
-        else cloning_natively(name_colliders),
+        else cloning_natively(serialize_for_copying),
     ):
         yield
 

@@ -5,6 +5,7 @@ USD.
 # The stubs of pxr say that every call returns None.
 # pyright: reportAttributeAccessIssue=false, reportOptionalMemberAccess=false, reportGeneralTypeIssues=false
 
+from collections.abc import Callable
 from typing import Any
 
 from pxr import Sdf, Usd, UsdPhysics
@@ -12,7 +13,18 @@ from pxr import Sdf, Usd, UsdPhysics
 GROUP_MEMBERS = "/World/collisions/group{env_id}.collection:colliders:includes"
 
 
-def name_colliders(stage: Usd.Stage, recipes: Any) -> None:
+def serialize_for_copying(serialize: Callable[[Usd.Stage, Any, bool], Any], stage: Usd.Stage, recipes: Any) -> Any:
+    """Objects with several shapes are parsed, since Isaac Lab would parse and copy a whole environment for each shape."""
+    names = [Sdf.Path(targets[0]).name for _, targets, *_ in recipes]
+    if varied := [recipe for recipe, name in zip(recipes, names, strict=True) if names.count(name) > 1]:
+        layer = Sdf.Layer.CreateAnonymous(".usda")
+        layer.ImportFromString(serialize(stage, varied, True)[0])
+        stage, recipes = Usd.Stage.Open(layer), [recipe for recipe in recipes if recipe not in varied]
+    _name_colliders(stage, recipes)
+    return serialize(stage, recipes, False)
+
+
+def _name_colliders(stage: Usd.Stage, recipes: Any) -> None:
     """Isaac Lab copies natively only on a GPU, where PhysX keeps the environments apart by their ids.
 
     A CPU has no such ids, and a copy's collision group comes out empty, since a copy has no prims. The group does hold

@@ -129,16 +129,15 @@ def next_control_ordinal() -> int:
     return OvPhysxManager._next_control_ordinal - 1
 
 
-def cloning_natively(prepare: Callable[[Any, Any], None]) -> contextlib.AbstractContextManager[Any]:
-    """In this context ovphysx copies the environments itself, after ``prepare`` has had the stage and the recipes."""
+def cloning_natively(serialize_on_cpu: Callable[[Any, Any, Any], Any]) -> contextlib.AbstractContextManager[Any]:
+    """Where Isaac Lab would parse every environment, this function gets its serialiser, the stage and the recipes."""
     from isaaclab_ov.physics import ovphysx_manager
 
     stock = ovphysx_manager._serialize_stage
 
     def serialize(stage: Any, recipes: Any, parses_all: bool, plan: Any) -> Any:
         if parses_all and not ovphysx_manager.OvPhysxManager._requires_full_stage:
-            prepare(stage, recipes)
-            return stock(stage, recipes, False)
+            return serialize_on_cpu(stock, stage, recipes)
         return stock(stage, recipes, parses_all, plan)
 
     return mock.patch.object(ovphysx_manager, "_serialize_stage", serialize)

@@ -23,7 +23,7 @@ CONFIDENCE = 0.8
 HEAD_START = 0.05
 """The first check comes when the training episodes are this close, since their noise may be what fails them."""
 PAUSE = 3
-"""After a check that fails, training gets this many times its steps."""
+"""After a check that fails, training gets at least this many times its steps."""
 
 
 class Learnt(Exception):
@@ -47,11 +47,13 @@ class RateCheck:
     def __init__(self, runner: "Runner", rate: float) -> None:
         self._runner, self._rate, self._next_update = runner, rate, 0
         self.accepted = self.episodes = 0
+        self._lead = HEAD_START
+        """How far deterministic actions are thought to be ahead of the training's episodes."""
 
     @property
     def is_due(self) -> bool:
         runner = self._runner
-        is_close = runner.logger.recent_rates.get("success", -1) >= self._rate - HEAD_START
+        is_close = runner.logger.recent_rates.get("success", -1) >= self._rate - self._lead
         return is_close and runner.acts_alone and runner.updates_done >= self._next_update
 
     def passes(self) -> bool:
@@ -69,6 +71,7 @@ class RateCheck:
             dist.all_reduce(sums)
         (self.accepted, transitions), self.episodes = sums.tolist(), count * workers
         runner.transitions += transitions
+        self._lead = max(0, self.accepted / self.episodes - runner.logger.recent_rates["success"])
         self._next_update = runner.updates_done + math.ceil(PAUSE * transitions / runner.per_update)
         if writer := runner.logger.writer:
             writer.add_scalar("Metrics/deterministic_success", self.accepted / self.episodes, runner.updates_done - 1)

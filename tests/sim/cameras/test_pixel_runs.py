@@ -62,6 +62,7 @@ def test_the_policy_sees_its_joints_and_the_image_and_the_teachers_transitions_c
     assert load_checkpoint(student.checkpoint)["infos"]["transitions"] == 128 + 32
 
 
+@pytest.mark.slow
 def test_a_teacher_is_reused_and_one_that_observes_otherwise_is_refused(run, tmp_path):
     training.train(
         select(TASK, [*SHORT, "agent.cloning.gradient_steps=1"]),
@@ -107,6 +108,7 @@ def test_the_exported_files_give_the_recorded_actions_from_the_recorded_frames(r
     assert rltask.replay(recorded).summary()["max_state_error"] == 0
 
 
+@pytest.mark.slow
 def test_frames_are_added_later_from_a_camera_that_the_task_never_had(tmp_path):
     rltask.record(
         "RLTask-Lift-v1",

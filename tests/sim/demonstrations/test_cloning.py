@@ -51,6 +51,7 @@ def test_two_workers_clone_and_the_command_says_what_is_missing_and_where_it_sti
     assert "depends on where the target 'goal_pose' is" in finished.stderr and "never held" in finished.stdout
 
 
+@pytest.mark.slow
 def test_recorded_episodes_take_the_place_of_a_demonstration(tmp_path):
     rltask.record(TASK, demos := tmp_path / "demos.hdf5", 8, policy="demonstration", device="cpu")
     episodes = list(rltask.Trajectory(demos))

@@ -26,7 +26,9 @@ def rate(source, watch=None):
     return rltask.evaluate(source, 16, device="cpu", policy="demonstration", watch=watch).success_rate
 
 
-@pytest.mark.parametrize("name", ["PickPlace", "Stack", "OpenDoor", "SO101PickPlace"])
+@pytest.mark.parametrize(
+    "name", ["PickPlace", "Stack", "OpenDoor", pytest.param("SO101PickPlace", marks=pytest.mark.slow)]
+)
 def test_a_shipped_task_is_short_has_no_reward_or_agent_file_and_is_solved(name):
     selection = select(f"RLTask-{name}-v1")
     text = selection.task.file.read_text()

@@ -97,6 +97,7 @@ def test_a_program_moves_one_robot_and_the_other_holds_still(tmp_path):
     assert rltask.record(file, tmp_path / "out.hdf5", 1, device="cpu").successes == 1
 
 
+@pytest.mark.slow
 def test_the_shipped_handover_records_replays_trains_reports_and_exports(tmp_path):
     from rltask.export.export import export
     from rltask.runs.selection import select

@@ -103,6 +103,7 @@ def test_evaluation_takes_the_held_out_shapes_and_gives_success_by_shape(picking
     assert trained.success_rate == 1, "the T is wider than the fingers open, and is held by a limb"
 
 
+@pytest.mark.slow
 def test_a_replay_and_the_viewer_get_the_shape_that_was_recorded(picking, tmp_path):
     (file := tmp_path / "task.yaml").write_text(to_yaml(picking))
     rltask.record(file, out := tmp_path / "picks.hdf5", 4, device="cpu", policy="demonstration")

@@ -2,10 +2,12 @@
 
 import contextlib
 
+import pytest
 import torch
 from sim.contract.scenarios import put_cube
 from support import running
 
+from rltask.benchmark import race
 from rltask.benchmark.probe import count_operations
 from rltask.env import registry
 from rltask.env.baseline.env import make
@@ -39,3 +41,12 @@ def test_the_same_actions_give_the_same_observations_rewards_and_endings():
 def test_views_are_not_counted_as_operations():
     values = torch.ones(4, 3)
     assert count_operations(lambda: (values[:, 1:].unsqueeze(0) + 1).sum()) == 2
+
+
+@pytest.mark.slow
+def test_the_race_times_both_contenders_to_a_rate(monkeypatch):
+    monkeypatch.setattr(race, "RATE", 0.04)
+    result = race.race([1], 256, "cpu")
+    (ours,), (stock,) = result["rltask"], result["stock"]
+    assert stock["success_rate"] >= 0.04 and ours["success_rate"] > 0
+    assert result["time_ratio"] == stock["seconds"] / ours["seconds"] > 0

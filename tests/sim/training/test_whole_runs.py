@@ -70,6 +70,7 @@ def run(moved, tmp_path):
     return shutil.copytree(moved, tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_it_resumes_and_its_recording_replays_without_it(run, tmp_path):
     assert resume(run, max_iterations=3, eval_episodes=4).evaluation.train_transitions == 3 * 8 * 8
     rltask.record(run, tmp_path / "episodes.hdf5", 3, device="cpu")
