@@ -14,7 +14,7 @@ GROUP_MEMBERS = "/World/collisions/group{env_id}.collection:colliders:includes"
 
 
 def serialize_for_copying(serialize: Callable[[Usd.Stage, Any, bool], Any], stage: Usd.Stage, recipes: Any) -> Any:
-    """Objects with several shapes are parsed, since Isaac Lab would parse and copy a whole environment for each shape."""
+    """Objects with several shapes are parsed, since Isaac Lab would copy a whole environment for each shape."""
     names = [Sdf.Path(targets[0]).name for _, targets, *_ in recipes]
     if varied := [recipe for recipe, name in zip(recipes, names, strict=True) if names.count(name) > 1]:
         layer = Sdf.Layer.CreateAnonymous(".usda")
