@@ -2,7 +2,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 TASK ?= RLTask-PushCube-v1
-UNTIL ?= 0.97
+UNTIL ?= $(if $(filter RLTask-PushCube-v1,$(TASK)),0.97)
 
 .PHONY: install train test test-slow lint format
 

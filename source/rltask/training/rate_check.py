@@ -37,7 +37,7 @@ def check_until(task: Task, agent: Agent) -> None:
         if task.deployment.env.curriculum:
             raise UserError(
                 "--until measures in the training's own environments, where the curriculum changes the task. "
-                "Use --max_iterations."
+                "Leave it out, and set the agent's `until` to null."
             )
 
 
