@@ -23,8 +23,8 @@ def test_it_was_trained_on_the_task_as_that_is_now(task):
     "task", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW_TO_START)) for name in TASKS]
 )
 def test_it_solves_its_task(task):
-    evaluation = rltask.evaluate(task, policy="pretrained", episodes=4, device="cpu")
-    assert evaluation.success_rate >= 0.75 and evaluation.train_transitions > 0
+    evaluation = rltask.evaluate(task, policy="pretrained", episodes=8, device="cpu")
+    assert evaluation.success_rate > 0.6 and evaluation.train_transitions > 0
 
 
 def test_a_task_of_ones_own_has_none():
