@@ -4,6 +4,7 @@ USD.
 
 # The stubs of pxr say that every call returns None.
 # pyright: reportAttributeAccessIssue=false, reportOptionalMemberAccess=false, reportGeneralTypeIssues=false
+# pyright: reportAssignmentType=false
 
 from collections.abc import Callable
 from typing import Any
